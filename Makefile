@@ -1,0 +1,27 @@
+PYTHON ?= python3
+PORT ?= 8765
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: serve test lint generate
+
+serve: $(READY)
+	$(BIN)/opsherpa serve --http --port $(PORT) --root examples
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generate: $(READY)
+	$(BIN)/python -m opsherpa.tools.generate
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Opsherpa needs Python 3.11 or newer: run make with PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@

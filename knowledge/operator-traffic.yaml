@@ -1,0 +1,27 @@
+# Which bytes and operations an operator cannot avoid, by the profiler's `OP Type`.
+# A version suffix (V2, D) is ignored. An operator that is not listed gets no floor from its shapes.
+
+# Reads every input once and writes every output once.
+whole: >-
+  Abs Acos Add AddLayerNorm AddN AddRmsNorm Addcdiv Addcmul Adds ApplyAdam ApplyAdamW ArgMax
+  ArgMaxWithValue ArgMin ArgMinWithValue Asin Atan Axpy BiasAdd BiasAddGrad BitwiseAnd BitwiseOr
+  BitwiseXor BroadcastTo Cast Ceil ClipByValue Concat Cos Cumsum Div DropOutDoMask DynamicQuant Elu
+  Equal Erf Exp Expm1 FastGelu FastGeluGrad Floor FloorDiv FloorMod ForeachAddList ForeachMulScalar
+  GeGlu Gelu GeluGrad Greater GreaterEqual IsFinite IsInf IsNan LayerNorm LayerNormGrad LeakyRelu
+  Lerp Less LessEqual Log Log1p LogSigmoid LogSoftmax LogSoftmaxGrad LogicalAnd LogicalNot LogicalOr
+  LpNorm LpNormReduce MaskedFill Maximum Minimum Mish Mul Muls Neg NotEqual Pack Pow Pows RealDiv
+  Reciprocal ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum Relu ReluGrad RmsNorm RmsNormGrad
+  RotaryMul RotaryPositionEmbedding Round Rsqrt ScaledMaskedSoftmax Select Sigmoid SigmoidGrad Sign
+  Silu SiluGrad Sin Softmax SoftmaxGrad Softplus Split SplitV Sqrt Square Sub SwiGlu SwiGluGrad Swish
+  SwishGrad Tanh TanhGrad TensorMove Tile TransData Transpose
+
+# Only the outputs are certain. The inputs give a shape, or are read in part and perhaps repeatedly.
+outputs: >-
+  AsStrided Embedding Fill Gather GatherElements GatherNd Index IndexSelect OnesLike Range Slice
+  StridedSlice Tril Triu ZerosLike
+
+matmul: BatchMatMul Gemm MatMul QuantBatchMatmul WeightQuantBatchMatmul
+
+attention: FlashAttentionScore
+
+attention_gradient: FlashAttentionScoreGrad

@@ -1,0 +1,3 @@
+from opsherpa.cli.main import main
+
+main()

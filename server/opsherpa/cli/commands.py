@@ -1,0 +1,132 @@
+"""One subcommand for each tool. Validation and error messages are the registry's."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+import typer
+from pydantic import BaseModel
+
+from opsherpa.cli import render
+from opsherpa.errors import OpsherpaError
+from opsherpa.tools.context import Context, Services
+from opsherpa.tools.gap_log import GAP_LOG
+from opsherpa.tools.gap_report import GAP_REPORT
+from opsherpa.tools.kb_read import KB_READ
+from opsherpa.tools.kb_search import KB_SEARCH
+from opsherpa.tools.ops_verdict import OPS_VERDICT
+from opsherpa.tools.replies import as_data
+from opsherpa.tools.spec import Tool
+
+ResultT = TypeVar("ResultT", bound=BaseModel)
+Json = Annotated[bool, typer.Option("--json", help="Print the result as an MCP client gets it.")]
+Offset = Annotated[int, typer.Option(help="Where to go on from.")]
+
+
+def _option(tool: Tool[Any, Any], name: str) -> Any:
+    return typer.Option(help=tool.arguments.model_fields[name].description)
+
+
+def _run(tool: Tool[Any, ResultT], as_json: bool, **arguments: Any) -> ResultT:
+    try:
+        return tool.call(Context(Services.from_environment(), render.show_progress), arguments)
+    except OpsherpaError as error:
+        if as_json:
+            print(json.dumps({"error": {"code": error.code, "message": str(error)}}))
+        raise
+
+
+def _show(result: ResultT, as_json: bool, for_people: Callable[[ResultT], None]) -> None:
+    if as_json:
+        print(json.dumps(as_data(result), ensure_ascii=False, indent=2))
+    else:
+        for_people(result)
+
+
+def verdict(
+    path: Annotated[str, typer.Argument(help="A profiler's output file, or any folder above it.")],
+    soc: Annotated[str, _option(OPS_VERDICT, "soc")] = "",
+    kernel: Annotated[str, _option(OPS_VERDICT, "kernel")] = "",
+    limit: Annotated[int, _option(OPS_VERDICT, "limit")] = 0,
+    offset: Offset = 0,
+    comm_only: Annotated[str, _option(OPS_VERDICT, "comm_only")] = "",
+    compute_only: Annotated[str, _option(OPS_VERDICT, "compute_only")] = "",
+    as_json: Json = False,
+) -> None:
+    """Say what costs the most in a profile."""
+    result = _run(
+        OPS_VERDICT,
+        as_json,
+        path=path,
+        soc=soc,
+        kernel=kernel,
+        limit=limit,
+        offset=offset,
+        comm_only=comm_only,
+        compute_only=compute_only,
+    )
+    _show(result, as_json, render.show_verdict)
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(help="A question, an API name or an error text.")],
+    family: Annotated[str, _option(KB_SEARCH, "family")] = "",
+    soc: Annotated[str, _option(KB_SEARCH, "soc")] = "",
+    cann: Annotated[str, _option(KB_SEARCH, "cann")] = "",
+    type: Annotated[str, _option(KB_SEARCH, "type")] = "",
+    limit: Annotated[int, _option(KB_SEARCH, "limit")] = 5,
+    as_json: Json = False,
+) -> None:
+    """Search the knowledge base, in English or Chinese."""
+    result = _run(
+        KB_SEARCH,
+        as_json,
+        query=" ".join(query),
+        family=family,
+        soc=soc,
+        cann=cann,
+        type=type,
+        limit=limit,
+    )
+    _show(result, as_json, render.show_search)
+
+
+def read(
+    id: Annotated[str, typer.Argument(help="A page id or a rule id.")],
+    section: Annotated[str, _option(KB_READ, "section")] = "",
+    offset: Offset = 0,
+    as_json: Json = False,
+) -> None:
+    """Read a knowledge page."""
+    result = _run(KB_READ, as_json, id=id, section=section, offset=offset)
+    # Paging is for an agent's context. A person gets the whole page.
+    while not as_json and result.next_offset is not None:
+        more = _run(KB_READ, as_json, id=id, section=section, offset=result.next_offset)
+        result = more.model_copy(update={"text": result.text + more.text})
+    _show(result, as_json, render.show_page)
+
+
+def report_gaps(
+    context: typer.Context,
+    status: Annotated[str, typer.Option(help="open, resolved or all.")] = "open",
+    family: Annotated[str, _option(GAP_REPORT, "family")] = "",
+    limit: Annotated[int, _option(GAP_REPORT, "limit")] = 0,
+    offset: Offset = 0,
+    as_json: Json = False,
+) -> None:
+    """List the questions that found no answer."""
+    if context.invoked_subcommand is None:
+        result = _run(GAP_REPORT, as_json, status=status, family=family, limit=limit, offset=offset)
+        _show(result, as_json, render.show_gaps)
+
+
+def log_gap(
+    query: Annotated[list[str], typer.Argument(help="The question that went unanswered.")],
+    family: Annotated[str, _option(GAP_LOG, "family")] = "",
+    kind: Annotated[str, _option(GAP_LOG, "kind")] = "guide_missing",
+    note: Annotated[str, _option(GAP_LOG, "note")] = "",
+    as_json: Json = False,
+) -> None:
+    """Count one gap."""
+    result = _run(GAP_LOG, as_json, query=" ".join(query), family=family, kind=kind, note=note)
+    _show(result, as_json, render.show_logged)

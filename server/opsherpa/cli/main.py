@@ -1,0 +1,60 @@
+"""The `opsherpa` command."""
+
+import io
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from opsherpa import __version__
+from opsherpa.cli import commands
+from opsherpa.cli.render import printable
+from opsherpa.cli.serve import serve
+from opsherpa.errors import OpsherpaError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(serve)
+app.command()(commands.verdict)
+app.command()(commands.search)
+app.command()(commands.read)
+
+gaps = typer.Typer(rich_markup_mode=None)
+gaps.callback(invoke_without_command=True)(commands.report_gaps)
+gaps.command("report")(commands.report_gaps)
+gaps.command("log")(commands.log_gap)
+app.add_typer(gaps, name="gaps")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"opsherpa {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Profile verdicts and a knowledge base for Ascend NPU kernels."""
+
+
+def main() -> None:
+    # Standard output may carry the protocol, so everything else goes to standard error.
+    logging.basicConfig(level=logging.WARNING, format="opsherpa: %(message)s", stream=sys.stderr)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A GBK terminal has no µ.
+    try:
+        app(prog_name="opsherpa")
+    except OpsherpaError as error:
+        sys.exit(f"Error: {printable(str(error))}")

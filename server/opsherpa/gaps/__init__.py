@@ -1,0 +1,1 @@
+"""Counting and reporting the questions that found no answer."""

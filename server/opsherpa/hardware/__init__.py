@@ -1,0 +1,1 @@
+"""The SoC table, name resolution and peaks."""

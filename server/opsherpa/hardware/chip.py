@@ -1,0 +1,72 @@
+"""What is known about the chip that a profile ran on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from opsherpa.hardware.socs import Sku, soc_table
+
+
+@dataclass(frozen=True)
+class Chip:
+    """Every SKU that fits the evidence. Each figure errs on the side that avoids false advice."""
+
+    skus: tuple[Sku, ...] = ()
+    # True if the capture or the user named the SKU, rather than our narrowing it down.
+    named: bool = False
+    # A clock that the capture shows, which overrides the SKUs'.
+    mhz: float | None = None
+
+    @property
+    def label(self) -> str | None:
+        if not self.skus:
+            return None
+        if len(self.skus) == 1:
+            return self.skus[0].name + ("" if self.named else " (assumed)")
+        codes = dict.fromkeys(sku.architecture for sku in self.skus)
+        families = " or ".join(soc_table().architectures[code].label for code in codes)
+        return f"{families}, SKU assumed"
+
+    @property
+    def split_cores(self) -> bool:
+        return any(soc_table().architectures[sku.architecture].split_cores for sku in self.skus)
+
+    def core_counts(self, core_type: str) -> list[int]:
+        """The possible numbers of cores of one type, smallest first."""
+        return sorted({cores_of(sku, core_type) for sku in self.skus})
+
+    @property
+    def clock_mhz(self) -> float | None:
+        return self.mhz or _highest(sku.mhz for sku in self.skus)
+
+    @property
+    def l2_bytes(self) -> float | None:
+        return _highest(sku.l2_mib * 2**20 for sku in self.skus)
+
+    @property
+    def memory_bytes_per_us(self) -> float | None:
+        peak = _highest(sku.memory_tbs_max or sku.memory_tbs for sku in self.skus)
+        return peak and peak * 1e6
+
+    @property
+    def l2_bytes_per_us(self) -> float | None:
+        peak = _highest(sku.l2_tbs for sku in self.skus)
+        return peak and peak * 1e6
+
+    def cube_macs_per_us(self, dtype: str) -> float | None:
+        architectures = soc_table().architectures
+        return _highest(
+            architectures[sku.architecture].cube_macs.get(dtype, 0)
+            * sku.cube_cores
+            * (self.mhz or sku.mhz)
+            for sku in self.skus
+        )
+
+
+def cores_of(sku: Sku, core_type: str) -> int:
+    # Without split cores, vector kernels run on the AI Cores that also hold the cube unit.
+    split = soc_table().architectures[sku.architecture].split_cores
+    return sku.vector_cores if split and core_type == "vector" else sku.cube_cores
+
+
+def _highest(figures: Iterable[float | None]) -> float | None:
+    return max(filter(None, figures), default=None)

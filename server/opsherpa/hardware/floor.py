@@ -1,0 +1,52 @@
+"""The least time that a chip needs for given bytes and operations."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from opsherpa.hardware.chip import Chip
+
+
+@dataclass(frozen=True)
+class Work:
+    """Lower bounds: each figure is the least that the kernel can have done."""
+
+    # Between the cores and L2, and the part of that which reaches device memory.
+    bytes_moved: float = 0.0
+    memory_bytes: float = 0.0
+    cube_macs: float = 0.0
+    cube_dtype: str = ""
+
+
+@dataclass(frozen=True)
+class Floor:
+    time_us: float
+    limit: Literal["memory", "l2", "cube"]
+    basis: str
+
+
+def floor_of(work: Work, chip: Chip) -> Floor | None:
+    """The largest of the three bounds. None if a peak that could decide it is unknown."""
+    memory, l2 = chip.memory_bytes_per_us, chip.l2_bytes_per_us
+    floors = []
+    if work.cube_macs:
+        if not (peak := chip.cube_macs_per_us(work.cube_dtype)):
+            return None
+        basis = (
+            f"{2 * work.cube_macs / 1e9:,.4g} G {work.cube_dtype} operations at"
+            f" {2 * peak / 1e6:.0f} T/s"
+        )
+        floors.append(Floor(work.cube_macs / peak, "cube", basis))
+    if memory and l2 and work.bytes_moved:
+        floors += [
+            Floor(
+                work.memory_bytes / memory,
+                "memory",
+                _moving(work.memory_bytes, "to or from device memory", memory),
+            ),
+            Floor(work.bytes_moved / l2, "l2", _moving(work.bytes_moved, "through L2", l2)),
+        ]
+    return max(floors, key=lambda floor: floor.time_us, default=None)
+
+
+def _moving(size: float, where: str, bytes_per_us: float) -> str:
+    return f"{size / 1e6:,.4g} MB {where} at {bytes_per_us / 1e6:.3g} TB/s"

@@ -1,0 +1,47 @@
+"""Figures from the `platform_config` INI files of a CANN installed on this machine."""
+
+import configparser
+import os
+import re
+from pathlib import Path
+
+from opsherpa.errors import BadInputError
+from opsherpa.hardware.socs import Sku, match_skus
+from opsherpa.inputs.text import read_text
+
+
+def installed_sku(name: str) -> Sku | None:
+    """The SKU as the installed INI describes it, with the table's figures for the rest."""
+    known = match_skus(name)
+    # A family's name must not find a file: Ascend910B.ini is a first-generation part.
+    if len(known) > 1 or not (path := _ini_path(known[0].name if known else name)):
+        return None
+    ini = configparser.ConfigParser(strict=False, interpolation=None)
+    try:
+        ini.read_string(read_text(path))
+        info = ini["SoCInfo"]
+        figures = {
+            "cube_cores": int(info.get("cube_core_cnt") or info["ai_core_cnt"]),
+            "vector_cores": int(info.get("vector_core_cnt") or 0),
+            "l2_mib": int(info["l2_size"]) / 2**20,
+            "mhz": float(ini["AICoreSpec"]["cube_freq"]),
+        }
+        family = match_skus(ini["version"]["Short_SoC_version"])
+    except (configparser.Error, KeyError, ValueError, BadInputError):
+        return None  # An INI we cannot follow leaves the table in charge.
+    if known:
+        # Where the table names another source, the INI is known to be wrong (the 910B4's clock).
+        trusted = {key: value for key, value in figures.items() if key not in known[0].sources}
+        return known[0].model_copy(update=trusted)
+    if not family:
+        return None
+    return Sku.model_validate(
+        {"name": path.stem, "architecture": family[0].architecture, **figures}
+    )
+
+
+def _ini_path(name: str) -> Path | None:
+    home = os.environ.get("ASCEND_HOME_PATH") or os.environ.get("ASCEND_TOOLKIT_HOME")
+    if not home or not re.fullmatch(r"[\w-]{1,40}", name):
+        return None
+    return next(iter(sorted(Path(home).glob(f"*/data/platform_config/{name}.ini"))), None)

@@ -1,0 +1,90 @@
+"""The SoC table in `knowledge/socs.yaml`, and the many ways to spell its names."""
+
+import re
+import unicodedata
+from functools import cache
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from opsherpa.errors import BadInputError, did_you_mean, shorten
+from opsherpa.inputs.yaml_data import parse_yaml
+from opsherpa.locations import data_root
+
+
+class Architecture(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    label: str
+    aliases: list[str]
+    npu_arch: int
+    platform_version: int
+    split_cores: bool
+    cube_macs: dict[str, int]
+    sources: dict[str, str] = Field(alias="from")
+
+
+class Sku(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    architecture: str
+    cube_cores: int
+    vector_cores: int
+    mhz: float
+    l2_mib: float
+    memory_tbs: float | None = None
+    memory_tbs_max: float | None = None
+    l2_tbs: float | None = None
+    sources: dict[str, str] = Field(default={}, alias="from")
+
+
+class SocTable(BaseModel):
+    sources: dict[str, str]
+    architectures: dict[str, Architecture]
+    skus: list[Sku]
+
+
+@cache
+def soc_table() -> SocTable:
+    data = parse_yaml((data_root() / "knowledge" / "socs.yaml").read_text(encoding="utf-8"))
+    data["skus"] = [{"name": name, **figures} for name, figures in data["skus"].items()]
+    return SocTable.model_validate(data)
+
+
+def skus_of(*architectures: str) -> tuple[Sku, ...]:
+    return tuple(sku for sku in soc_table().skus if sku.architecture in architectures)
+
+
+def match_skus(name: str) -> tuple[Sku, ...]:
+    """One SKU for an exact name, all that fit for a family's name, none for an unknown one."""
+    key = _key(name)
+    table = soc_table()
+    families = [code for code, family in table.architectures.items() if key in family.aliases]
+    if families:
+        return skus_of(*families)
+    exact = tuple(sku for sku in table.skus if key in {_key(sku.name), _model_number(sku)})
+    if exact or key not in {"950pr", "950dt"}:
+        return exact
+    return tuple(sku for sku in table.skus if _key(sku.name).startswith(key))
+
+
+def resolve_soc(name: str) -> tuple[Sku, ...]:
+    """Like `match_skus`, for a name that the user typed."""
+    skus = match_skus(name)
+    if not skus:
+        hint = did_you_mean("Ascend" + _key(name), (sku.name for sku in soc_table().skus))
+        raise BadInputError(
+            f"Unknown soc {shorten(name)!r}.{hint} Give a SKU such as Ascend910B2, "
+            "or a family: a2, a3, 950, 310p, 310b, 910a."
+        )
+    return skus
+
+
+def _key(name: str) -> str:
+    plain = unicodedata.normalize("NFKC", name).lower()
+    return re.sub(r"huawei|ascend|atlas|昇腾|[\W_]", "", plain)
+
+
+def _model_number(sku: Sku) -> str | None:
+    """`npu-smi` shows an A3 or 950 part by its last four characters alone."""
+    return sku.name.rpartition("_")[2].lower() if "_" in sku.name else None

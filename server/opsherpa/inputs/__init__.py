@@ -1,0 +1,1 @@
+"""Opening users' files: roots, encodings, dialects and limits."""

@@ -1,0 +1,176 @@
+"""Delimited tables: finding the header and the dialect, and reading the rows."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from opsherpa.errors import BadInputError, shorten
+from opsherpa.inputs.cells import column_key, parse_number
+from opsherpa.inputs.text import decode, encoding_of, read_bytes
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_HEAD_BYTES = 32 * 1024
+_TITLE_LINES = 12
+_DELIMITERS = ",;\t|"
+_DECIMAL_COMMA = re.compile(r"[-+]?[\d. ]*\d,(\d{1,2}|\d{4,})(e[-+]?\d+)?\s*%?|[-+]?0,\d+", re.I)
+_THREE_AFTER_COMMA = re.compile(r"[-+]?\d+,\d{3}")
+_DECIMAL_POINT = re.compile(r"[-+]?[\d, ]*\d\.(\d{1,2}|\d{4,})(e[-+]?\d+)?\s*%?|[-+]?0\.\d+", re.I)
+
+Row = Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table whose header has been read. Rows are keyed by `column_key` of the title."""
+
+    path: Path
+    titles: Mapping[str, str]
+    columns: tuple[str, ...]
+    encoding: str = "utf_8"
+    delimiter: str = ","
+    lines_above: int = 0
+    decimal_comma: bool = False
+    bare_cr: bool = False
+
+    def number(self, row: Row, key: str) -> float | None:
+        """A missing column or value is None, never zero. Other text is an error."""
+        cell = row.get(key)
+        title = self.titles.get(key, key)
+        try:
+            return parse_number(cell, self.decimal_comma, 1.0 if "%" in title else 0.01)
+        except ValueError:
+            raise BadInputError(
+                f"{self.path}: column {title} holds {shorten(cell or '', 40)!r}, which is not "
+                "a number. Use the file as the profiler wrote it."
+            ) from None
+
+    @cached_property
+    def cut_short(self) -> bool:
+        """Whether the file ends in the middle of a row. Such a row is never returned."""
+        tail = read_bytes(self.path, _HEAD_BYTES, -_HEAD_BYTES).replace(b"\0", b"")
+        last = re.split(rb"[\r\n]", tail)[-1].decode("latin-1")
+        return bool(last.strip()) and len(_split(last, self.delimiter)) < len(self.columns)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"{self.path.name} ends in the middle of a row, which is left out."
+        ] * self.cut_short
+
+    def rows(self) -> list[Row]:
+        """Every row that is not blank, for small files. Cells that a row lacks are absent."""
+        records = csv.reader(io.StringIO(self._body(), newline=None), delimiter=self.delimiter)
+        try:
+            rows = [dict(zip(self.columns, record, strict=False)) for record in records][1:]
+        except csv.Error as error:
+            raise BadInputError(f"{self.path} is not a readable table: {error}.") from error
+        if self.cut_short:
+            rows = rows[:-1]
+        return [row for row in rows if any(cell.strip() for cell in row.values())]
+
+    def frame(self) -> "pl.DataFrame":
+        """Every cell as text, for files of any size."""
+        import polars as pl
+
+        as_written = self.encoding == "utf_8" and not self.bare_cr and not self.lines_above
+
+        def read(source: Path | bytes) -> pl.DataFrame:
+            return pl.read_csv(
+                source,
+                separator=self.delimiter,
+                new_columns=list(self.columns),
+                infer_schema=False,
+                truncate_ragged_lines=True,
+                glob=False,
+            )
+
+        try:
+            if as_written:
+                try:
+                    frame = read(self.path)
+                    return frame.head(-1) if self.cut_short else frame
+                except pl.exceptions.PolarsError:
+                    pass  # Not UTF-8 further down, or cut inside quotes: the slow path copes.
+            rewritten = io.StringIO()
+            writer = csv.DictWriter(rewritten, self.columns, delimiter=self.delimiter)
+            writer.writeheader()
+            writer.writerows(self.rows())
+            return read(rewritten.getvalue().encode())
+        except (pl.exceptions.PolarsError, OSError) as error:
+            reason = shorten(str(error).splitlines()[0])
+            raise BadInputError(f"{self.path} is not a readable table: {reason}.") from error
+
+    def _body(self) -> str:
+        data = read_bytes(self.path)
+        whole_file_seen = len(data) < _HEAD_BYTES
+        text = decode(data, self.encoding if whole_file_seen else encoding_of(data, self.path))
+        return (
+            re.split(r"\r\n|\r|\n", text, maxsplit=self.lines_above)[-1]
+            if self.lines_above
+            else text
+        )
+
+
+def open_table(path: Path, recognise: Callable[[frozenset[str]], object]) -> Table:
+    """Read the header: the first line that `recognise` accepts, or else the file's first line."""
+    head = read_bytes(path, _HEAD_BYTES)
+    if len(head) == _HEAD_BYTES and b"\n" in head:
+        # End on a whole character: in big-endian UTF-16 the newline starts a byte earlier.
+        head = head[: head.rindex(b"\n") - head.startswith(b"\xfe\xff")]
+    encoding = encoding_of(head, path)
+    text = decode(head, encoding)
+    lines = re.split(r"\r\n|\r|\n", text)
+    for above, line in enumerate(lines[:_TITLE_LINES]):
+        delimiter = max(_DELIMITERS, key=line.count)
+        titles = _split(line, delimiter)
+        if recognise(frozenset(map(column_key, titles))):
+            columns = _unique_keys(titles)
+            body = [_split(line, delimiter) for line in lines[above + 1 : above + 60]]
+            return Table(
+                path,
+                dict(zip(columns, titles, strict=True)),
+                columns,
+                encoding,
+                delimiter,
+                above,
+                _uses_decimal_comma(columns, body, delimiter),
+                bare_cr="\n" not in text,
+            )
+    titles = _split(lines[0], max(_DELIMITERS, key=lines[0].count))
+    columns = _unique_keys(titles)
+    return Table(path, dict(zip(columns, titles, strict=True)), columns, encoding)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+
+
+def _unique_keys(titles: list[str]) -> tuple[str, ...]:
+    keys: dict[str, None] = {}
+    for position, title in enumerate(titles):
+        key = column_key(title)
+        keys[key if key and key not in keys else f"_{position}"] = None
+    return tuple(keys)
+
+
+def _uses_decimal_comma(columns: tuple[str, ...], body: list[list[str]], delimiter: str) -> bool:
+    """Decided once for the file, from cells that can be read only one way."""
+    cells = [
+        cell
+        for record in body
+        for key, cell in zip(columns, record, strict=False)
+        if "," in cell or "." in cell
+        if "shape" not in key  # A shape such as 128,64 is not a number.
+    ]
+    if any(map(_DECIMAL_POINT.fullmatch, cells)):
+        return False
+    if any(map(_DECIMAL_COMMA.fullmatch, cells)):
+        return True
+    return delimiter != "," and any(map(_THREE_AFTER_COMMA.fullmatch, cells))

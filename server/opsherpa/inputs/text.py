@@ -1,0 +1,53 @@
+"""Bytes to text, for every reader."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from opsherpa.errors import BadInputError
+
+MAX_TEXT_BYTES = 256 * 2**20
+# What the vendor's tools, Excel and Notepad write, on English and Chinese systems.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+
+
+def read_bytes(path: Path, count: int | None = None, start: int = 0) -> bytes:
+    """`count` bytes of a regular file, or all of one that is not too large.
+
+    A negative `start` counts from the end.
+    """
+    try:
+        if not path.is_file():
+            raise BadInputError(f"{path} is not a regular file.")
+        if count is None and path.stat().st_size > MAX_TEXT_BYTES:
+            raise BadInputError(f"{path} is larger than {MAX_TEXT_BYTES >> 20} MiB.")
+        with path.open("rb") as file:
+            file.seek(start if start >= 0 else max(0, path.stat().st_size + start))
+            return file.read(count)
+    except OSError as error:
+        raise BadInputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def encoding_of(data: bytes, path: Path) -> str:
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if match is None:
+        raise BadInputError(f"{path} is not text in UTF-8, UTF-16 or GBK. Save it as UTF-8.")
+    return match.encoding
+
+
+def decode(data: bytes, encoding: str) -> str:
+    return data.decode(encoding, "replace").removeprefix("\ufeff")
+
+
+def read_text(path: Path) -> str:
+    data = read_bytes(path)
+    return decode(data, encoding_of(data, path))
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise BadInputError(f"{path} is not valid JSON: {error}.") from error

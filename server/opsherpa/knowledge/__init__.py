@@ -1,0 +1,1 @@
+"""Pages, tokeniser, index and ranking."""

@@ -1,0 +1,131 @@
+"""One knowledge page: YAML frontmatter, and a Markdown body split into sections."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.text import read_text
+from opsherpa.inputs.yaml_data import parse_yaml_as_text
+
+EvidenceLevel = Literal["spec", "measured", "reported", "inferred"]
+SUMMARY_SECTION = "Summary"
+_FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.S | re.M)
+
+
+def _as_list(value: Any) -> Any:
+    """Accept a lone value for a list, and a source written as a mapping of title and link."""
+    items = value if isinstance(value, list) else [value]
+    return [
+        ", ".join(text for text in item.values() if isinstance(text, str))
+        if isinstance(item, dict)
+        else item
+        for item in items
+        if item not in ("", "null", "~")
+    ]
+
+
+Texts = Annotated[list[str], BeforeValidator(_as_list)]
+
+
+class Frontmatter(BaseModel):
+    """The frontmatter of a knowledge page. Keys that are not listed here are ignored."""
+
+    id: str = Field(pattern=r"^\w[\w.-]*$", max_length=120)
+    title: str = Field(min_length=1, max_length=300)
+    title_zh: str = ""
+    type: str = "reference"
+    summary: str = ""
+    summary_zh: str = ""
+    family: Texts = Field(default=[], description="Empty if the page holds for every family.")
+    architectures: Texts = Field(default=[], description="Empty if it holds for every chip.")
+    soc: Texts = Field(default=[], description="The SKUs that its figures come from.")
+    cann_version: Texts = Field(default=[], description="The releases that it was observed on.")
+    evidence_level: EvidenceLevel = "reported"
+    confidence: str = ""
+    scope: str = ""
+    tags: Texts = []
+    aliases: Texts = []
+    symptoms: Texts = Field(default=[], description="What a user would see and type.")
+    related: Texts = []
+    sources: Texts = []
+    rule: dict[str, Any] | None = Field(default=None, description="Only on a verdict rule's page.")
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Page:
+    meta: Frontmatter
+    body: str
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.meta.id
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """The summary with any text above the first heading, then one for each `##` heading."""
+        from markdown_it import MarkdownIt
+
+        blocks = MarkdownIt().disable("inline").parse(self.body)
+        starts = [
+            (block.map[0], blocks[position + 1].content)
+            for position, block in enumerate(blocks)
+            if block.type == "heading_open" and block.tag == "h2" and block.map and not block.level
+        ]
+        lines = self.body.split("\n")
+        ends = [*(line for line, _ in starts), len(lines)]
+        lead = "\n\n".join([self.meta.summary, "\n".join(lines[: ends[0]])]).strip()
+        return [Section(SUMMARY_SECTION, lead)] + [
+            Section(heading, "\n".join(lines[start:end]).strip())
+            for (start, heading), end in zip(starts, ends[1:], strict=True)
+        ]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, [self.meta.summary, self.body]))
+
+    @property
+    def search_fields(self) -> list[str]:
+        """The lines that say what the page is about, as opposed to what it mentions."""
+        meta = self.meta
+        about = [meta.title, meta.title_zh, meta.id, meta.summary, meta.summary_zh]
+        return [*about, *meta.aliases, *meta.symptoms, *meta.tags]
+
+
+def load_page(path: Path) -> Page:
+    """A file without frontmatter is a page too: its name is the id, its first heading the title."""
+    text = re.sub(r"\r\n?", "\n", read_text(path)).lstrip()
+    found = _FRONTMATTER.match(text)
+    body = text[found.end() if found else 0 :].strip()
+    heading = re.search(r"^# +(\S.{0,200})", body, re.M)
+    fallback = {
+        "id": re.sub(r"[^\w.]+", "-", path.stem).strip("-.").lower(),
+        "title": heading[1] if heading else path.stem,
+    }
+    try:
+        fields = (found and parse_yaml_as_text(found[1])) or {}
+        if not isinstance(fields, dict):
+            raise BadInputError(f"{path}: the frontmatter is not a list of keys and values.")
+        return Page(Frontmatter.model_validate(fallback | fields), body, path)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}:{mark.line + 2}" if mark else str(path)
+        problem = getattr(error, "problem", None) or "unreadable characters"
+        raise BadInputError(f"{where}: the frontmatter is not valid YAML ({problem}).") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInputError(
+            f"{path}: frontmatter key {first['loc'][0]}: {first['msg']}."
+        ) from error

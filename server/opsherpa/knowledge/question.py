@@ -1,0 +1,122 @@
+"""A question as a set of weighted concepts, each of which a page may spell in several ways."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from opsherpa.knowledge.tokens import RUN, bigrams, normalise, parts, term, terms
+from opsherpa.knowledge.vocabulary import Phrase, vocabulary
+
+MAX_CONCEPTS = 48
+_LONGEST_PHRASE = 8
+_ERROR_CODE = re.compile(r"[1-5]\d[0-9]\d{3}|E[A-Z0-9]\d{4}", re.I)
+_IDENTIFIER = re.compile(r"[A-Za-z]\w*_\w*[A-Za-z]\w*|\w*[a-z]\d?[A-Z]\w*[A-Za-z]\w*")
+_CODE_CONTEXT = re.compile(r"err|code|ret|fail|status|错|返回|失败|异常", re.I)
+
+
+@dataclass(frozen=True)
+class Concept:
+    text: str
+    # A page holds the concept if it holds every term of one spelling.
+    spellings: tuple[Phrase, ...]
+    weight: float
+    # The terms inside an identifier: they help to find a page, but are not the identifier.
+    pieces: Phrase = ()
+    is_identifier: bool = False
+    is_error_code: bool = False
+
+
+@dataclass(frozen=True)
+class Question:
+    concepts: tuple[Concept, ...]
+    other_platform: str | None
+
+
+def read_question(text: str, pages_with: Callable[[str], int], page_count: int) -> Question:
+    text = normalise(text)
+    runs = RUN.findall(text)
+    # Among other words, six digits are as likely a size as an error code.
+    codes_likely = len(runs) <= 3 or bool(_CODE_CONTEXT.search(text))
+    concepts: dict[tuple[Phrase, ...], Concept] = {}
+    for words, spellings in _segments(runs, pages_with):
+        pages = max(min(map(pages_with, spelling)) for spelling in spellings)
+        weight = math.log(1 + (page_count + 0.5) / (pages + 1))
+        is_code = bool(_ERROR_CODE.fullmatch(words)) and (codes_likely or not words.isdigit())
+        is_identifier = bool(_IDENTIFIER.fullmatch(words)) and words.isascii()
+        if words.isdigit() and not is_code:
+            weight *= 0.3  # The asker's own sizes and counts rarely decide which page answers.
+        elif not words.isascii() and len(spellings) == 1:
+            weight *= 0.7  # A pair of characters that is not in the glossary may be no word.
+        pieces = parts(words) if is_identifier else ()
+        concepts.setdefault(
+            spellings, Concept(words, spellings, weight, pieces, is_identifier, is_code)
+        )
+    heaviest = sorted(concepts.values(), key=lambda c: (not c.is_error_code, -c.weight))
+    return Question(tuple(heaviest[:MAX_CONCEPTS]), _other_platform(text))
+
+
+def _segments(
+    runs: list[str], pages_with: Callable[[str], int]
+) -> Iterator[tuple[str, tuple[Phrase, ...]]]:
+    """Longest glossary phrases first; what is left becomes single words and character pairs."""
+    words = vocabulary()
+    units = [unit for run in runs for unit in ([run] if run.isascii() else [*run, " "])]
+    unmatched = ""
+    position = 0
+    while position < len(units):
+        length, text, spellings = _longest_known(units, position)
+        unit = units[position]
+        if not length and not unit.isascii():
+            unmatched += unit
+        else:
+            yield from _character_pairs(unmatched, pages_with)
+            unmatched = ""
+            if spellings:
+                yield text, spellings
+            elif not length and term(unit).strip() and unit.lower() not in words.filler:
+                yield unit, ((term(unit),),)
+        position += length or 1
+
+
+def _longest_known(units: list[str], start: int) -> tuple[int, str, tuple[Phrase, ...]]:
+    """The length, text and spellings of the phrase at `start`. Filler has no spellings."""
+    words = vocabulary()
+    for length in range(min(_LONGEST_PHRASE, len(units) - start), 0, -1):
+        taken = units[start : start + length]
+        if " " in (taken[0], taken[-1]):
+            continue
+        text = "".join(f" {unit} " if unit.isascii() else unit for unit in taken).strip()
+        if text.lower() in words.filler:
+            return length, text, ()
+        if spellings := words.synonyms.get(tuple(terms(text, with_parts=False))):
+            return length, " ".join(text.split()), spellings
+    return 0, "", ()
+
+
+def _character_pairs(
+    run: str, pages_with: Callable[[str], int]
+) -> Iterator[tuple[str, tuple[Phrase, ...]]]:
+    """Cut unsegmented Chinese into pairs that do not overlap, preferring pairs that pages hold."""
+    pairs = bigrams(run) if len(run) > 1 else []
+    position = 0
+    while position < len(pairs):
+        pair = pairs[position]
+        straddles = (
+            position + 1 < len(pairs) and pages_with(pairs[position + 1]) > pages_with(pair) * 2
+        )
+        if not straddles:
+            yield pair, ((pair,),)
+        position += 1 if straddles else 2
+
+
+def _other_platform(text: str) -> str | None:
+    runs = [run.lower() for run in RUN.findall(text)]
+    mentioned = {*runs, *(part for run in RUN.findall(text) for part in parts(run)[:1])}
+
+    def named(names: frozenset[str]) -> list[str]:
+        return sorted(n for n in names if (n in mentioned if n.isascii() else n in text))
+
+    words = vocabulary()
+    others = named(words.other_platforms)
+    return others[0] if others and not named(words.ascend_terms) else None

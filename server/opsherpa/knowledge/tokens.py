@@ -1,0 +1,50 @@
+"""The one tokeniser, for pages and for questions, in English and Chinese."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from whoosh.lang.porter2 import stem
+
+# Part of the index cache's key. Raise it whenever the same text would give other terms.
+VERSION = 1
+
+RUN = re.compile(r"[\u3400-\u9fff]+|[A-Za-z0-9_]+")
+_PART = re.compile(r"[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+")
+_LONGEST_TERM = 80
+
+
+def normalise(text: str) -> str:
+    """Full-width letters and digits become ordinary ones."""
+    return unicodedata.normalize("NFKC", text)
+
+
+@lru_cache(maxsize=65536)
+def term(word: str) -> str:
+    """The index term of one English word, identifier or number."""
+    lower = word.lower().strip("_")[:_LONGEST_TERM]
+    if not lower.isalpha():
+        return lower
+    return str(stem(re.sub(r"is(e|es|ed|ing|ation)$", r"iz\1", lower) if len(lower) > 6 else lower))
+
+
+@lru_cache(maxsize=65536)
+def parts(word: str) -> tuple[str, ...]:
+    """The terms inside `DataCopyPad` or `aiv_mte2_ratio`; nothing for a plain word."""
+    pieces = _PART.findall(word)
+    return tuple(term(piece) for piece in pieces if len(piece) > 1) if len(pieces) > 1 else ()
+
+
+def bigrams(run: str) -> list[str]:
+    """Chinese has no spaces, so every pair of neighbouring characters is a term."""
+    return [run[start : start + 2] for start in range(max(1, len(run) - 1))]
+
+
+def terms(text: str, with_parts: bool = True) -> list[str]:
+    found: list[str] = []
+    for run in RUN.findall(normalise(text)):
+        if not run.isascii():
+            found += bigrams(run)
+        elif whole := term(run):
+            found += [whole, *parts(run)] if with_parts else [whole]
+    return found

@@ -1,0 +1,105 @@
+"""The MCP server over the tool registry."""
+
+from typing import Any
+
+import anyio
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from opsherpa import __version__
+from opsherpa.errors import NotFoundError, OpsherpaError
+from opsherpa.mcp import resources
+from opsherpa.tools.context import Context, Services
+from opsherpa.tools.registry import TOOLS, tool_named
+from opsherpa.tools.replies import as_data, as_text
+
+INSTRUCTIONS = (
+    "For kernels on Huawei Ascend NPUs (Ascend C, Triton-Ascend, CANN, torch_npu). When there is "
+    "profiler output, call ops_verdict on its folder in place of reading the files, read the first "
+    "finding's page with kb_read, change one thing, and profile again. For an error code, an API "
+    "limit or a hardware figure, call kb_search before guessing. If its status is not answered, "
+    "say that the knowledge base does not know. If a page was wrong or no help, call gap_log."
+)
+
+Request = ServerRequestContext[Any]
+
+
+def build_server(services: Services) -> Server[Any]:
+    async def list_tools(request: Request, params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[types.Tool.model_validate(tool.describe()) for tool in TOOLS]
+        )
+
+    async def call_tool(
+        request: Request, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        context = Context(services, _Progress(request))
+        try:
+            tool = tool_named(params.name)
+            data = as_data(
+                await anyio.to_thread.run_sync(tool.call, context, params.arguments or {})
+            )
+        except OpsherpaError as error:
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        # Clients show the model one form or the other, so each is complete.
+        return types.CallToolResult(
+            content=[types.TextContent(text=as_text(data))], structured_content=data
+        )
+
+    async def list_resources(request: Request, params: Any) -> types.ListResourcesResult:
+        return types.ListResourcesResult(
+            resources=await anyio.to_thread.run_sync(resources.list_resources, services)
+        )
+
+    async def list_templates(request: Request, params: Any) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[resources.PAGE_TEMPLATE])
+
+    async def read_resource(
+        request: Request, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        try:
+            text = await anyio.to_thread.run_sync(resources.read_resource, services, params.uri)
+        except NotFoundError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        content = types.TextResourceContents(
+            uri=params.uri, text=text, mime_type=resources.MARKDOWN
+        )
+        return types.ReadResourceResult(contents=[content])
+
+    return Server(
+        "opsherpa",
+        title="Opsherpa",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
+    )
+
+
+class _Progress:
+    """Carries a tool's progress out of its worker thread, and a cancellation into it."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._reported = -1.0
+
+    def __call__(self, done: float, total: float, message: str) -> None:
+        anyio.from_thread.check_cancelled()
+        # The protocol wants progress to rise, even when a call reads a second capture.
+        if done > self._reported:
+            self._reported = done
+            anyio.from_thread.run(self._request.session.report_progress, done, total, message)
+
+
+def serve_stdio(services: Services) -> None:
+    async def serve() -> None:
+        server = build_server(services)
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+
+    anyio.run(serve)

@@ -1,0 +1,1 @@
+"""One reader per profiler format, all producing one Profile model."""

@@ -1,0 +1,169 @@
+"""The vendor's counter columns, in all their spellings, to a `Core`."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from opsherpa.profiles.model import Copies, Core, CoreType, Pipe
+
+# One core's counters for one block, keyed by `counter_of`'s names.
+Values = Mapping[str, float]
+
+_PIPES: dict[str, Pipe] = {
+    "scalar": "scalar",
+    "vec": "vector",
+    "cube": "cube",
+    "mte1": "mte1",
+    "mte2": "mte2",
+    "mte3": "mte3",
+    "fixpipe": "fixpipe",
+}
+_UNPREFIXED = re.compile(
+    r"total_cycles|(scalar|vec|mac|mte[123]|fixpipe)_\w*(time|ratio)|icache_miss_rate|\w+_datas"
+)
+# The bytes that each copy pipe moves, as opposed to instruction fetches and scalar accesses.
+_COPIED: dict[Pipe, tuple[str, ...]] = {
+    "mte2": ("gm_to_ub_datas", "gm_to_l1_datas"),
+    "mte3": ("ub_to_gm_datas", "l1_to_gm_datas"),
+}
+
+
+@lru_cache(maxsize=4096)
+def counter_of(column: str) -> tuple[CoreType | None, str] | None:
+    """The core type that a column's prefix names, and the counter. None if it is no counter."""
+    column = column.replace("aicore_time", "aic_time").replace("_total_time", "_time")
+    prefix, _, rest = column.partition("_")
+    core_type: CoreType | None = (
+        "cube" if prefix == "aic" else "vector" if prefix == "aiv" else None
+    )
+    if core_type is None and not _UNPREFIXED.fullmatch(column):
+        return None
+    name = rest if core_type else column
+    return core_type, re.sub(r"^mac_", "cube_", name.replace("_exe_", "_"))
+
+
+def has_split_cores(columns: Iterable[str]) -> bool:
+    return any(column.startswith("aiv_") for column in columns)
+
+
+def architectures_writing(columns: frozenset[str], per_block: bool) -> tuple[str, ...]:
+    """Which chips' profilers write these columns."""
+    if not any(map(counter_of, columns)):
+        return ()
+    if "scalar_exe_ratio" in columns:
+        return ("310b",)
+    if not has_split_cores(columns):
+        return ("310p",) if per_block else ("310p", "310b", "910a")
+    only_950 = re.compile(r"aiv_vec_(vf_ratio|stu_cflt_ratio)|aiv_read_(close|local_l2)_hit")
+    if any(map(only_950.fullmatch, columns)) or (not per_block and "aic_mte3_ratio" in columns):
+        return ("950",)
+    only_2201 = {"aiv_vec_fp16_ratio", "aiv_r0_read_cache_hit", "aiv_vec_bank_cflt_ratio"}
+    if columns & only_2201 or (not per_block and "aic_fixpipe_ratio" in columns):
+        return ("a2", "a3")
+    return ("a2", "a3", "950")
+
+
+def split_by_core(
+    numbers: Mapping[str, float], split_cores: bool
+) -> dict[CoreType, dict[str, float]]:
+    """One row's counters for each core type that ran. An unused type reads as NA or as zeros."""
+    cores: dict[CoreType, dict[str, float]] = {}
+    shared: dict[str, float] = {}
+    for column, value in numbers.items():
+        if counter := counter_of(column):
+            core_type, name = counter
+            if not split_cores:
+                core_type = "unified"
+            (cores.setdefault(core_type, {}) if core_type else shared)[name] = value
+    return {kind: shared | values for kind, values in cores.items() if any(values.values())}
+
+
+def build_core(core_type: CoreType, rows: Sequence[Values], per_block: bool) -> Core:
+    """From one row for each block, or from a single row that averages over all of them."""
+    time = _total(rows, "time")
+    core = Core(
+        core_type, time / len(rows) if time else None, cycles=_total(rows, "total_cycles") or None
+    )
+
+    def share(name: str) -> float | None:
+        # From times where there are any: mixed kernels' ratios divide by the task's duration.
+        timed = [row for row in rows if f"{name}_time" in row and row.get("time")]
+        if timed:
+            return sum(row[f"{name}_time"] for row in timed) / sum(row["time"] for row in timed)
+        return _mean(rows, f"{name}_ratio")
+
+    # Other metric groups repeat a few pipes' ratios; only the full set shows the busiest.
+    if share("scalar") is not None:
+        shares = {pipe: share(name) for name, pipe in _PIPES.items()}
+        core.shares = {pipe: value for pipe, value in shares.items() if value is not None}
+    if (single := share("scalar_single")) is not None:
+        core.issue_share = single + (share("scalar_dual") or 0)
+        core.fetch_wait_share = share("scalar_wait_ib")
+        # A flag's column is written only if some core waited for it.
+        core.flag_wait_share = sum(share(f"scalar_wait_id{flag}") or 0 for flag in range(16))
+    core.icache_miss_rate = _mean(rows, "icache_miss_rate")
+    core.conflict_share = _conflict_share(rows)
+    core.l2_read_hit_rate = _hit_rate(rows, "read")
+    core.l2_write_hit_rate = _hit_rate(rows, "write")
+    if per_block:
+        core.blocks = len(rows)
+        core.block_times = [row["time"] for row in rows if row.get("time")]
+        core.read_bytes = _bytes(rows, "read_main_memory_datas")
+        core.write_bytes = _bytes(rows, "write_main_memory_datas")
+        core.copies = _copies(rows)
+    return core
+
+
+def rescale(core: Core, factor: float) -> None:
+    """Stretch one launch's times to the kernel's median duration."""
+    core.time_us = core.time_us and core.time_us * factor
+    core.cycles = core.cycles and core.cycles * factor
+    core.block_times = [time * factor for time in core.block_times]
+
+
+def _total(rows: Sequence[Values], name: str) -> float | None:
+    values = [row[name] for row in rows if name in row]
+    return sum(values) if values else None
+
+
+def _mean(rows: Sequence[Values], name: str) -> float | None:
+    total = _total(rows, name)
+    return None if total is None else total / sum(name in row for row in rows)
+
+
+def _bytes(rows: Sequence[Values], name: str) -> float | None:
+    kibibytes = _total(rows, name)
+    return None if kibibytes is None else kibibytes * 1024
+
+
+def _conflict_share(rows: Sequence[Values]) -> float | None:
+    kinds = {name for row in rows for name in row if name.endswith("_cflt_ratio")}
+    if "vec_total_cflt_ratio" in kinds:
+        kinds = {"vec_total_cflt_ratio"}
+    return sum(_mean(rows, name) or 0 for name in kinds) if kinds else None
+
+
+def _hit_rate(rows: Sequence[Values], direction: str) -> float | None:
+    """Weighted by traffic. The stated rate comes first: only it counts misses that bypass L2."""
+    traffic = f"{direction}_main_memory_datas"
+    for name in (f"{direction}_hit_rate", "l2_cache_hit_rate"):
+        rated = [(row[name] / 100, row.get(traffic, 1.0)) for row in rows if name in row]
+        if weight := sum(size for _, size in rated):
+            return sum(rate * size for rate, size in rated) / weight
+    counts = [(n, v) for row in rows for n, v in row.items() if direction in n.split("_")]
+    hits = sum(value for name, value in counts if name.endswith("_hit"))
+    misses = sum(value for name, value in counts if re.search(r"_(miss(_allocate)?|victim)$", name))
+    return hits / (hits + misses) if hits + misses else None
+
+
+def _copies(rows: Sequence[Values]) -> dict[Pipe, Copies] | None:
+    if not any("mte2_instructions" in row for row in rows):
+        return None
+    copies = {}
+    for pipe, paths in _COPIED.items():
+        # The counter reads 1 on a core that copies nothing.
+        count = sum(max(0, row.get(f"{pipe}_instructions", 0) - 1) for row in rows)
+        moved = sum(_bytes(rows, path) or 0 for path in paths)
+        if count and moved:
+            copies[pipe] = Copies(count / len(rows), moved / count)
+    return copies

@@ -1,0 +1,150 @@
+"""The profilers' SQLite exports: `msprof_*.db`, `ascend_pytorch_profiler*.db`, `analysis.db`."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.cells import column_key
+from opsherpa.profiles import steps
+from opsherpa.profiles.counters import counter_of
+from opsherpa.profiles.model import Collective, OtherTask, Profile, Rank
+
+# The CSV column that each string id stands for.
+_STRINGS = {
+    "name": "op_name",
+    "opType": "op_type",
+    "taskType": "task_type",
+    "inputShapes": "input_shapes",
+    "inputDataTypes": "input_data_types",
+    "inputFormats": "input_formats",
+    "outputShapes": "output_shapes",
+    "outputDataTypes": "output_data_types",
+    "outputFormats": "output_formats",
+}
+_NUMBERS = {
+    "blockDim": "block_dim",
+    "blockNum": "block_dim",
+    "mixBlockDim": "mix_block_dim",
+    "mixBlockNum": "mix_block_dim",
+}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    # Immutable, so that reading leaves no journal in the user's folder and needs no write access.
+    try:
+        with closing(
+            sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
+        ) as connection:
+            yield connection
+    except (sqlite3.Error, TypeError, ValueError) as error:
+        raise BadInputError(f"{path} is not a readable profiler database: {error}.") from error
+
+
+def _tables(connection: sqlite3.Connection) -> set[str]:
+    return {
+        name
+        for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+    }
+
+
+def kind_of(path: Path) -> Literal["tasks", "steps"] | None:
+    try:
+        with _opened(path) as connection:
+            tables = _tables(connection)
+    except BadInputError:
+        return None
+    if {"TASK", "COMPUTE_TASK_INFO", "STRING_IDS"} <= tables:
+        return "tasks"
+    return "steps" if "StepTraceTime" in tables else None
+
+
+def read_into(profile: Profile, path: Path) -> None:
+    """Rebuilds op_summary's rows, so that both exports of a run give the same verdict."""
+    import polars as pl
+
+    from opsherpa.profiles.tasks import add_tasks
+
+    with _opened(path) as connection:
+        tables = _tables(connection)
+        strings = {
+            key: str(text) for key, text in connection.execute("SELECT id, value FROM STRING_IDS")
+        }
+        tasks = _task_columns(connection, strings)
+        if "TASK_PMU_INFO" in tables:
+            tasks |= _counter_columns(connection, strings, tasks["task"])
+        if "NPU_INFO" in tables:
+            profile.device.soc = next(
+                (str(n) for (n,) in connection.execute("SELECT name FROM NPU_INFO")), ""
+            )
+        if "COMMUNICATION_OP" in tables:
+            operations = connection.execute(
+                "SELECT opName, (endNs - startNs) / 1000.0 FROM COMMUNICATION_OP WHERE endNs >="
+                " startNs"
+            )
+            profile.other_tasks += [
+                OtherTask("communication", strings.get(name, ""), "HCCL", [time])
+                for name, time in operations
+            ]
+    del tasks["task"]
+    schema = {column: pl.String if column in _STRINGS.values() else pl.Float64 for column in tasks}
+    add_tasks(profile, pl.DataFrame(tasks, schema, strict=False), _number)
+
+
+def _number(row: Any, column: str) -> float | None:
+    value: float | None = row.get(column)
+    return value if value is not None and abs(value) < 1e30 else None
+
+
+def _task_columns(connection: sqlite3.Connection, strings: dict[int, str]) -> dict[str, list[Any]]:
+    cursor = connection.execute(
+        "SELECT c.*, t.globalTaskId AS task, (t.endNs - t.startNs) / 1000.0 AS task_duration "
+        "FROM COMPUTE_TASK_INFO c JOIN TASK t USING (globalTaskId) ORDER BY t.startNs"
+    )
+    rows = cursor.fetchall()
+    columns: dict[str, list[Any]] = {"op_name": [""] * len(rows)}
+    for position, (name, *_) in enumerate(cursor.description):
+        if name in _STRINGS:
+            columns[_STRINGS[name]] = [strings.get(row[position]) for row in rows]
+        elif name in {*_NUMBERS, "task", "task_duration"}:
+            columns[_NUMBERS.get(name, name)] = [row[position] for row in rows]
+    return columns
+
+
+def _counter_columns(
+    connection: sqlite3.Connection, strings: dict[int, str], tasks: list[int]
+) -> dict[str, list[Any]]:
+    by_name: dict[int, dict[int, float]] = defaultdict(dict)
+    for task, name, value in connection.execute(
+        "SELECT globalTaskId, name, value FROM TASK_PMU_INFO WHERE value IS NOT NULL"
+    ):
+        by_name[name][task] = float(value)
+    columns: dict[str, list[Any]] = {}
+    for name, values in by_name.items():
+        column = column_key(strings.get(name, ""))
+        column = "aic_time" if column == "total_time" else column
+        if counter_of(column):
+            scale = 1e-3 if column.endswith("_time") else 1.0  # Times are nanoseconds here.
+            columns[column] = [values[task] * scale if task in values else None for task in tasks]
+    return columns
+
+
+def read_steps(path: Path, rank: Rank) -> None:
+    with _opened(path) as connection:
+        steps.add_steps(
+            rank, connection.execute(f"SELECT {', '.join(steps.STEP_COLUMNS)} FROM StepTraceTime")
+        )
+        if "CommAnalyzerTime" in _tables(connection):
+            operations = connection.execute(
+                "SELECT step, hccl_op_name, group_name, elapse_time, transit_time "
+                "FROM CommAnalyzerTime WHERE type = 'collective'"
+            )
+            rank.collectives = {
+                f"{step} {name}@{group}": Collective(1000 * float(elapsed), 1000 * float(transit))
+                for step, name, group, elapsed, transit in operations
+                if not str(name).startswith(steps.TOTALS)
+            }

@@ -1,0 +1,66 @@
+"""From a path to the profiles that it holds."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.access import MAX_DEPTH, FileAccess
+from opsherpa.profiles import msprof_op, whole_program
+from opsherpa.profiles.combine import join_runs
+from opsherpa.profiles.model import Profile
+from opsherpa.profiles.nothing_found import explain
+from opsherpa.profiles.scan import Capture, Columns, Progress, Scan
+from opsherpa.profiles.simulator import runs as simulator_runs
+
+
+class Reader(Protocol):
+    """A module that reads one profiler's output."""
+
+    @property
+    def is_header(self) -> Callable[[Columns], bool]: ...
+
+    @property
+    def find(self) -> Callable[[Scan], Iterable[Capture]]: ...
+
+
+READERS: tuple[Reader, ...] = (msprof_op, whole_program, simulator_runs)
+
+
+def load_profiles(
+    text: str, access: FileAccess, progress: Progress, clock_mhz: float | None = None
+) -> list[Profile]:
+    """At least one profile. Captures that are not parts of one run stay separate."""
+    path = access.resolve(text)
+    is_folder = path.is_dir()
+    if not is_folder and not path.is_file():
+        raise BadInputError(f"{path} is neither a regular file nor a folder.")
+    listing = access.walk(path if is_folder else path.parent, MAX_DEPTH if is_folder else 0)
+    if not is_folder:
+        listing = dataclasses.replace(listing, files=sorted({*listing.files, path}), skipped=[])
+    scan = Scan(path, listing, access, _is_known_header, progress, clock_mhz)
+    found = [capture for reader in READERS for capture in reader.find(scan)]
+    captures = [capture for capture in found if is_folder or path in capture.files]
+    if not captures:
+        raise explain(scan, found)
+
+    profiles, failures = [], []
+    for capture in captures:
+        try:
+            profiles.append(capture.read())
+        except BadInputError as error:
+            failures.append(error)
+    if not profiles:
+        raise failures[0]
+    profiles = join_runs(profiles, path)
+    unread = [
+        *map(str, failures),
+        *listing.skipped,
+        *(scan.unreadable.values() if is_folder else ()),
+    ]
+    profiles[0].warnings += [f"Left out: {reason}" for reason in unread]
+    return profiles
+
+
+def _is_known_header(columns: Columns) -> bool:
+    return any(reader.is_header(columns) for reader in READERS)

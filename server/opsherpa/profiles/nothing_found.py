@@ -1,0 +1,92 @@
+"""Saying why a path holds no profile, and what to do about it."""
+
+from pathlib import Path
+from shlex import quote
+
+from opsherpa.errors import BadInputError, shorten
+from opsherpa.profiles.scan import Capture, Scan
+
+_EXPECTED = (
+    "Give the output of msprof op (an OPPROF folder, or its OpBasicInfo.csv and "
+    "PipeUtilization.csv), an op_summary or kernel_details CSV, a profiler database, simulator "
+    "output, or a folder above one of those."
+)
+_PACKED = {".zip", ".gz", ".tgz", ".tar", ".7z", ".rar", ".xlsx", ".xls"}
+
+
+def explain(scan: Scan, neighbours: list[Capture]) -> BadInputError:
+    """`neighbours` are the captures beside a file that is not part of any."""
+    path = scan.path
+    if path.is_dir():
+        reason = _raw_data(scan) or _folder(scan)
+    elif neighbours:
+        reason = f"{_file(scan)} A profile lies beside it: give {neighbours[0].source} instead."
+    else:
+        reason = f"{_file(scan)} {_EXPECTED}"
+    return BadInputError(reason)
+
+
+def _file(scan: Scan) -> str:
+    path = scan.path
+    if path.suffix.lower() in _PACKED:
+        return f"{path} is an archive or a workbook. Unpack it, or save it as CSV."
+    if path in scan.unreadable:
+        return scan.unreadable[path]
+    if not path.stat().st_size:
+        return f"{path} is an empty file."
+    for table in scan.tables:
+        titles = ", ".join(filter(None, table.titles.values()))
+        if table.path == path and len(table.columns) > 1 and titles.isprintable():
+            return (
+                f"{path} is a CSV of something else: its columns ({shorten(titles, 160)}) are not "
+                "those of a profile, such as Op Name, Task Type and Task Duration(us)."
+            )
+    return f"{path} is not a profile in a format that Opsherpa reads."
+
+
+def _raw_data(scan: Scan) -> str | None:
+    def holds(folder: Path, *names: str) -> bool:
+        return any(f.parent == folder and f.name.startswith(names) for f in scan.listing.folders)
+
+    for folder in scan.listing.folders:
+        if holds(folder, "mindstudio_profiler_output", "ASCEND_PROFILER_OUTPUT"):
+            return (
+                f"{folder} was exported, but holds no op_summary or kernel_details CSV. No kernel "
+                "ran while the profiler was on, or task times were switched off. Collect again: "
+                "msprof --task-time=l1 --aic-metrics=PipeUtilization --output=prof ./app"
+            )
+        if folder.name.endswith("_ascend_pt"):
+            return (
+                f"{folder} holds raw torch_npu data that was never exported. On a machine with "
+                f"CANN, call torch_npu.profiler.profiler.analyse({str(folder)!r}), then ask again."
+            )
+        if folder.name.startswith("PROF_") or (holds(folder, "device_") and holds(folder, "host")):
+            return (
+                f"{folder} holds raw msprof data that was never exported. On a machine with CANN, "
+                f"run: msprof --export=on --output={quote(str(folder))} , then ask again."
+            )
+        if folder.name.startswith("OPPROF_"):
+            return (
+                f"{folder} holds no OpBasicInfo.csv, so msprof op captured nothing (it exits 0 "
+                "even then). Check its log for 'No profiling data' or 'parse failed', and that "
+                "--kernel-name matches a kernel that the program launches."
+            )
+    return None
+
+
+def _folder(scan: Scan) -> str:
+    path, files = scan.path, scan.listing.files
+    problems = [*scan.listing.skipped, *scan.unreadable.values()]
+    note = f" Not read: {problems[0].rstrip('.')}." if problems else ""
+    if not files:
+        return (
+            f"The folder {path} {'has no readable file' if problems else 'is empty'}.{note}"
+            f" {_EXPECTED}"
+        )
+    likeliest = sorted(files, key=lambda file: file.suffix.lower() not in {".csv", *_PACKED})
+    names = ", ".join(shorten(file.name, 60) for file in likeliest[:4])
+    packed = " Archives must be unpacked first." * any(f.suffix.lower() in _PACKED for f in files)
+    return (
+        f"None of the {len(files)} files under {path} is a profile (among them"
+        f" {names}).{note}{packed} {_EXPECTED}"
+    )

@@ -1,0 +1,84 @@
+"""`op_summary` of `msprof` and `kernel_details` of torch_npu: one CSV row for each task."""
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.tables import Table
+from opsherpa.profiles.model import Profile
+from opsherpa.profiles.scan import Columns
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_RENAMED = {
+    "name": "op_name",
+    "type": "op_type",
+    "accelerator_core": "task_type",
+    "start_time": "task_start_time",
+    "duration": "task_duration",
+    "block_num": "block_dim",
+    "mix_block_num": "mix_block_dim",
+}
+
+
+def is_kernel_details(columns: Columns) -> bool:
+    return {"name", "accelerator_core", "duration"} <= columns
+
+
+def is_header(columns: Columns) -> bool:
+    return is_kernel_details(columns) or {"op_name", "task_type", "task_duration"} <= columns
+
+
+def read_into(profile: Profile, tables: list[Table]) -> None:
+    """The tables are slices or repeated exports of one run, all with the same columns."""
+    import polars as pl
+
+    from opsherpa.profiles.tasks import add_tasks
+
+    tables = [_with_usual_names(table) for table in tables]
+    frame = pl.concat([_frame(table, profile) for table in tables], rechunk=False)
+    if len(tables) > 1 and "task_start_time" in frame.columns:
+        launch = ("device_id", "stream_id", "task_id", "op_name", "task_start_time")
+        frame = frame.unique([c for c in launch if c in frame.columns], maintain_order=True)
+    add_tasks(profile, frame, tables[0].number)
+
+
+def _with_usual_names(table: Table) -> Table:
+    def usual(column: str) -> str:
+        name = _RENAMED.get(column, column)
+        return column if name in table.columns else name
+
+    titles = {usual(column): title for column, title in table.titles.items()}
+    return dataclasses.replace(table, titles=titles, columns=tuple(titles))
+
+
+def _frame(table: Table, profile: Profile) -> "pl.DataFrame":
+    import polars as pl
+
+    frame = table.frame()
+    profile.warnings += table.warnings
+    text = frame["task_duration"]
+    plain = pl.Series([None] * len(text)) if table.decimal_comma else text
+    durations = plain.cast(pl.Float64, strict=False)
+    if durations.null_count():
+        odd = text.filter(durations.is_null()).drop_nulls().unique()
+        # Files that were pasted together repeat their header.
+        odd = odd.filter(odd != table.titles["task_duration"])
+        parsed = {cell: table.number({"task_duration": cell}, "task_duration") for cell in odd}
+        durations = durations.fill_null(
+            text.replace_strict(parsed, default=None, return_dtype=pl.Float64)
+        )
+    usable = ((durations >= 0) & (durations < 1e30)).fill_null(False)
+    if not usable.any():
+        raise BadInputError(
+            f"{table.path} has the profiler's header but no task with a duration. Nothing ran on "
+            "the device while the profiler was on, or the file was cut short."
+        )
+    named = frame["op_name"].str.strip_chars().str.len_bytes() > 0 if not usable.all() else usable
+    if untimed := (named & ~usable).sum():
+        profile.warnings.append(
+            f"{untimed} rows of {table.path.name} have no valid duration and are left out."
+        )
+    frame = frame.with_columns(task_duration=durations)
+    return frame if usable.all() else frame.filter(usable)

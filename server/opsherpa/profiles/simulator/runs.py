@@ -1,0 +1,154 @@
+"""Finding which simulator files belong to one simulated launch, and reading them as one kernel."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.tables import Table
+from opsherpa.inputs.text import read_bytes
+from opsherpa.profiles import msprof_op
+from opsherpa.profiles.model import Kernel, Profile
+from opsherpa.profiles.scan import Capture, Columns, Scan
+from opsherpa.profiles.simulator import hotspots, summary
+from opsherpa.profiles.simulator.names import core_in
+from opsherpa.profiles.visualize_bin import read_basic_info
+
+_TRACE_NAME = re.compile(r"(trace(_core\d+(_\d+)?|_\d+)?|dump2trace_core\d+)\.json(\.gz)?", re.I)
+_CORE_FOLDER = re.compile(r"core_?\d+(\.\w+)?")
+_A2_MHZ = 1800.0
+# The part that npusim models unless told otherwise.
+_NPUSIM_SOC = "Ascend950PR_9589"
+
+
+@dataclass
+class _Run:
+    folder: Path
+    traces: list[Path] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    summary: Path | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.traces, *(table.path for table in self.tables), *filter(None, [self.summary])]
+
+
+def is_header(columns: Columns) -> bool:
+    return hotspots.is_instructions(columns) or hotspots.is_lines(columns)
+
+
+def find(scan: Scan) -> Iterator[Capture]:
+    runs: dict[Path, _Run] = {}
+
+    def run_of(file: Path) -> _Run:
+        folder = file.parent.parent if _CORE_FOLDER.fullmatch(file.parent.name) else file.parent
+        return runs.setdefault(folder, _Run(folder))
+
+    # A trace.json beside msprof op's tables is a timeline from the device, not a simulation.
+    on_device = {table.path.parent for table in scan.tables_where(msprof_op.is_header)}
+    for file in scan.files_like("*.json") + scan.files_like("*.json.gz"):
+        given = file == scan.path
+        if (given or file.name.lower() == "summary.json") and summary.is_summary(file):
+            run_of(file).summary = file
+        elif file.parent not in on_device and (
+            _TRACE_NAME.fullmatch(file.name) or (given and _is_trace(file))
+        ):
+            run_of(file).traces.append(file)
+    for table in scan.tables_where(is_header):
+        run_of(table.path).tables.append(table)
+    for run in runs.values():
+        yield Capture.of(run.folder, run.files, partial(_read, scan, run))
+
+
+def _is_trace(file: Path) -> bool:
+    return file.suffix == ".gz" or b'"traceEvents"' in read_bytes(file, 4096)
+
+
+def _read(scan: Scan, run: _Run) -> Profile:
+    name = _kernel_name(run.folder)
+    profile = Profile("simulator", run.folder)
+    for picture in scan.beside(run.folder, "visualize_data.bin"):
+        profile.device.soc = str(read_basic_info(picture).get("soc") or "")
+    traces = _traces_to_read(scan, run, profile)
+    kernel = _from_traces(scan, traces, name, profile) if traces else Kernel(name, [])
+    if run.summary and scan.path not in traces:
+        timelines = {core.type: core.timeline for core in kernel.cores}
+        # The summary covers every core; by default only core 0 has a trace.
+        kernel = summary.read_summary(run.summary, name, scan.clock_mhz)
+        for core in kernel.cores:
+            core.timeline = timelines.get(core.type)
+    if run.summary or any(path.name.startswith("trace_core") for path in traces):
+        profile.format, profile.device.likely = "npusim", (_NPUSIM_SOC,)
+    kernel.hot_instructions = hotspots.hottest([t for t in run.tables if "instr" in t.columns])
+    kernel.hot_lines = hotspots.hottest([t for t in run.tables if "instr" not in t.columns])
+    if kernel.hot_instructions and not kernel.hot_lines:
+        kernel.warnings.append("No source lines were recorded. For Ascend C, compile with -g.")
+    profile.kernels = [kernel]
+    profile.warnings.append("These times are simulated, and leave out the launch.")
+    return profile
+
+
+def _kernel_name(folder: Path) -> str:
+    """Several launches lie in `<kernel>/<n>/simulator`. A single one is not named anywhere."""
+    above = folder.parent if folder.name == "simulator" else folder
+    return above.parent.name if above.name.isdigit() else above.name
+
+
+def _traces_to_read(scan: Scan, run: _Run, profile: Profile) -> list[Path]:
+    def whole(path: Path) -> str:
+        return re.sub(r"(core\d+)_\d+|\.gz$", r"\1", path.name)
+
+    if scan.path in run.traces:  # One trace was asked for; a large one comes in numbered parts.
+        return [path for path in run.traces if whole(path) == whole(scan.path)]
+    if all_cores := [p for p in run.traces if p.parent == run.folder and "core" not in p.name]:
+        return all_cores[:1]
+    traced = {path.parent for path in run.traces}
+    lacking = {
+        core for t in run.tables if t.path.parent not in traced and (core := core_in(t.path.name))
+    }
+    if lacking and run.traces:
+        profile.warnings.append(
+            f"{len(lacking)} cores ({min(lacking)} and others) have no trace.json, so the kernel's "
+            "time is unknown. Give one core's trace.json to judge that core alone."
+        )
+        return []
+    # An unpacked copy may lie beside its .gz.
+    return list(
+        {path.with_name(path.name.removesuffix(".gz")): path for path in run.traces}.values()
+    )
+
+
+def _from_traces(scan: Scan, paths: list[Path], name: str, profile: Profile) -> Kernel:
+    from opsherpa.profiles.simulator.timeline import cores_from
+    from opsherpa.profiles.simulator.trace import Trace, read_trace
+
+    trace = Trace()
+    total = sum(path.stat().st_size for path in paths)
+    before = 0
+
+    def on_read(position: int) -> None:
+        scan.progress(before + position, total, "Reading the trace")
+
+    for path in paths:
+        read_trace(path, trace, on_read)
+        before += path.stat().st_size
+    on_read(0)
+    mhz = scan.clock_mhz or (summary.DEFAULT_MHZ if trace.is_950 else _A2_MHZ)
+    us_per_unit = 1 / mhz if trace.in_ticks else 1.0
+    cores = cores_from(trace, us_per_unit)
+    if not cores:
+        raise BadInputError(
+            f"{paths[0]} holds no instructions on an AI Core's pipes. Give a simulator's trace; for"
+            " a run on a device, give the folder with op_summary or kernel_details."
+        )
+    ran = [core for core in trace.cores.values() if core.end > core.start]
+    span = max(core.end for core in ran) - min(core.start for core in ran)
+    profile.device.likely = ("950",) if trace.is_950 else ()
+    profile.warnings += trace.warnings
+    warnings = [f"The trace holds {len(ran)} cores; the simulator may have run more."]
+    if trace.in_ticks:
+        hint = "" if scan.clock_mhz else " Pass soc to use its clock."
+        warnings.append(f"The trace counts ticks; times assume {mhz:,.0f} MHz.{hint}")
+    return Kernel(name, [float(span) * us_per_unit], cores=cores, warnings=warnings)

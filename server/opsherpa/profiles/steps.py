@@ -1,0 +1,50 @@
+"""`step_trace_time.csv` and `communication.json`: where one rank's steps went."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.tables import Table
+from opsherpa.inputs.text import read_json
+from opsherpa.profiles.model import Collective, Rank
+from opsherpa.profiles.scan import Columns
+
+STEP_COLUMNS = ("computing", "communication_not_overlapped", "free")
+# A pseudo-operation that sums the others.
+TOTALS = "Total Op Info"
+
+
+def is_header(columns: Columns) -> bool:
+    return columns.issuperset(STEP_COLUMNS)
+
+
+def add_steps(rank: Rank, steps: Iterable[Iterable[float | None]]) -> None:
+    """Each step gives the times of `STEP_COLUMNS`, in microseconds."""
+    for computing, exposed, free in steps:
+        if computing is not None and exposed is not None and free is not None:
+            rank.steps += 1
+            rank.computing_us += max(0, computing)
+            rank.exposed_communication_us += max(0, exposed)
+            rank.free_us += max(0, free)
+
+
+def read_steps(table: Table, rank: Rank) -> None:
+    add_steps(rank, [[table.number(row, c) for c in STEP_COLUMNS] for row in table.rows()])
+
+
+def read_collectives(path: Path, rank: Rank) -> None:
+    found = {}
+    try:
+        for step, kinds in read_json(path).items():
+            for name, operation in kinds.get("collective", {}).items():
+                times = operation["Communication Time Info"]
+                elapsed, transit = (
+                    1000 * float(times[f"{k} Time(ms)"]) for k in ("Elapse", "Transit")
+                )
+                if not name.startswith(TOTALS) and 0 <= transit < 1e30 and 0 <= elapsed < 1e30:
+                    found[f"{step} {name}"] = Collective(elapsed, transit)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise BadInputError(
+            f"{path} is not laid out like the profiler's communication.json."
+        ) from error
+    rank.collectives = found

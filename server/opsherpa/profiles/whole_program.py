@@ -1,0 +1,130 @@
+"""Runs of `msprof` or the torch_npu profiler: finding which files belong to which run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.tables import Table
+from opsherpa.profiles import database, op_summary, steps
+from opsherpa.profiles.model import Format, Profile, Rank
+from opsherpa.profiles.run_info import read_run_info
+from opsherpa.profiles.scan import Capture, Columns, Scan
+
+_OUTPUT_FOLDERS = {"ascend_profiler_output", "mindstudio_profiler_output"}
+_SLICE = re.compile(r"_slice_?\d+.*", re.I)
+
+
+@dataclass
+class _Run:
+    source: Path
+    folder: Path
+    tables: list[Table] = field(default_factory=list)
+    databases: list[Path] = field(default_factory=list)
+    step_tables: list[Table] = field(default_factory=list)
+    communication: list[Path] = field(default_factory=list)
+
+    @property
+    def files(self) -> list[Path]:
+        tables = [table.path for table in self.tables + self.step_tables]
+        return tables + self.databases + self.communication
+
+
+def is_header(columns: Columns) -> bool:
+    return op_summary.is_header(columns) or steps.is_header(columns)
+
+
+def find(scan: Scan) -> Iterator[Capture]:
+    runs: dict[Path, _Run] = {}
+
+    def run_of(file: Path, has_tasks: bool) -> _Run:
+        folder, by_profiler = _run_folder(file)
+        # Task files that somebody gathered in one folder are separate runs, unless they are slices.
+        loose = has_tasks and not by_profiler
+        source = file.with_name(_SLICE.sub("", file.name)) if loose else folder
+        if not has_tasks and not by_profiler:
+            neighbours = [run for run in runs.values() if run.folder == folder]
+            source = neighbours[0].source if len(neighbours) == 1 else folder
+        return runs.setdefault(source, _Run(source, folder))
+
+    for table in scan.tables_where(op_summary.is_header):
+        run_of(table.path, True).tables.append(table)
+    kinds = {file: database.kind_of(file) for file in scan.files_like("*.db")}
+    for file, kind in sorted(kinds.items(), key=lambda item: item[1] != "tasks"):
+        if kind:
+            run_of(file, kind == "tasks").databases.append(file)
+    for table in scan.tables_where(steps.is_header):
+        run_of(table.path, False).step_tables.append(table)
+    for file in scan.files_like("communication.json"):
+        run_of(file, False).communication.append(file)
+
+    for run in runs.values():
+        # torch_npu keeps the PROF folder that its own output was made from.
+        outer = runs.get(run.folder.parent) if run.folder.name.startswith("PROF_") else None
+        if not (outer and (outer.tables or outer.databases)):
+            yield Capture.of(run.source, run.files, partial(_read, scan, run, kinds))
+
+
+def _run_folder(file: Path) -> tuple[Path, bool]:
+    """The run's top folder, and whether the file still lies where the profiler put it."""
+    folder = file.parent
+    if folder.name.lower() in _OUTPUT_FOLDERS:
+        return folder.parent, True
+    if folder.name == "summary" and folder.parent.name.startswith("device_"):
+        return folder.parent.parent, True
+    return folder, folder.name.startswith("PROF_") or (
+        folder / "mindstudio_profiler_output"
+    ).is_dir()
+
+
+def _read(scan: Scan, run: _Run, kinds: Mapping[Path, str | None]) -> Profile:
+    task_databases = [file for file in run.databases if kinds[file] == "tasks"]
+    tables = _tables_to_read(scan, run) if scan.path not in task_databases else []
+    details = bool(tables) and op_summary.is_kernel_details(frozenset(tables[0].columns))
+    name: Format = (
+        "kernel_details"
+        if details
+        else "op_summary"
+        if tables
+        else "profiler_db"
+        if task_databases
+        else "step_trace"
+    )
+    profile = Profile(name, run.source)
+    rank = Rank(read_run_info(scan, run.folder, profile))
+    by_header: dict[tuple[str, ...], list[Table]] = defaultdict(list)
+    for table in tables:
+        by_header[table.columns].append(table)
+    for alike in by_header.values():
+        op_summary.read_into(profile, alike)
+    if task_databases and not tables:
+        # The last by name is the newest export.
+        database.read_into(
+            profile, scan.path if scan.path in task_databases else max(task_databases)
+        )
+    try:
+        for table in run.step_tables[:1]:
+            steps.read_steps(table, rank)
+        for file in run.communication[:1]:
+            steps.read_collectives(file, rank)
+        for file in run.databases:
+            if kinds[file] == "steps" and not rank.steps:
+                database.read_steps(file, rank)
+    except BadInputError as error:
+        if name == "step_trace":
+            raise
+        profile.warnings.append(f"Step times may be incomplete. {error}")
+    profile.ranks = [rank]
+    return profile
+
+
+def _tables_to_read(scan: Scan, run: _Run) -> list[Table]:
+    """The one file that was asked for, else kernel_details in preference to its own source."""
+    given = [table for table in run.tables if table.path == scan.path]
+    if given and not _SLICE.search(scan.path.name):
+        return given
+    details = [t for t in run.tables if op_summary.is_kernel_details(frozenset(t.columns))]
+    return details or run.tables

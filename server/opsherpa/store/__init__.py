@@ -1,0 +1,1 @@
+"""Database connection, tables and migrations."""

@@ -1,0 +1,1 @@
+"""The typed tools: thin functions over the analysis packages."""

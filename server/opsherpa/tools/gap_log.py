@@ -1,0 +1,67 @@
+"""gap_log: count a question that the pages failed to answer."""
+
+from pydantic import BaseModel, Field
+
+from opsherpa.errors import StoreError
+from opsherpa.families import family_name
+from opsherpa.gaps.model import MAX_QUERY_CHARACTERS, GapKind, Question
+from opsherpa.tools.context import Context
+from opsherpa.tools.spec import Arguments, Tool
+
+
+class LogArguments(Arguments):
+    query: str = Field(
+        min_length=1,
+        max_length=MAX_QUERY_CHARACTERS,
+        description="The question that went unanswered.",
+    )
+    family: str = Field(default="", max_length=64, description="Its operator family, known or not.")
+    kind: GapKind = Field(
+        default="guide_missing",
+        description=(
+            "guide_missing (default): no page. guide_skeleton: a page too thin to use."
+            " family_missing: no such family. no_shelf_code: no code template. page_wrong."
+            " unhelpful: a hit did not help."
+        ),
+    )
+    note: str = Field(
+        default="",
+        max_length=4000,
+        description="What the answer turned out to be, or which page is wrong.",
+    )
+
+
+class LogResult(BaseModel):
+    id: str
+    count: int = Field(description="How often this gap has now been met.")
+
+
+def log(context: Context, arguments: LogArguments) -> LogResult:
+    from opsherpa.gaps.counter import record
+
+    question = Question(
+        arguments.query,
+        "gap_log",
+        arguments.kind,
+        family_name(arguments.family),
+        note=arguments.note,
+    )
+    try:
+        return LogResult(id=question.gap_id, count=record(context.services.database(), question))
+    except StoreError as error:
+        raise StoreError(f"The gap was not saved. {error}") from error
+
+
+GAP_LOG = Tool(
+    name="gap_log",
+    title="Log a knowledge gap",
+    description=(
+        "Tell the maintainers that a page was wrong or did not help, or that something is missing. "
+        "kb_search already counts the searches that it cannot answer."
+    ),
+    arguments=LogArguments,
+    result=LogResult,
+    run=log,
+    read_only=False,
+    idempotent=False,
+)

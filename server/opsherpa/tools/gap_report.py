@@ -1,0 +1,65 @@
+"""gap_report: the counted gaps, most often met first."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from opsherpa.families import family_name
+from opsherpa.gaps.model import Gap
+from opsherpa.tools.context import Context
+from opsherpa.tools.replies import largest_that_fits
+from opsherpa.tools.spec import Arguments, Tool
+
+_DEFAULT_LIMIT = 20
+
+
+class ReportArguments(Arguments):
+    status: Literal["open", "resolved", "all"] = Field(default="open", description="Default open.")
+    family: str = Field(default="", description="Only the gaps met under this family.")
+    limit: int = Field(
+        default=0, ge=0, le=10**9, description="Most gaps. Default: up to 20, as fit a short reply."
+    )
+    offset: int = Field(
+        default=0, ge=0, le=10**9, description="The previous reply's next_offset; default 0."
+    )
+
+
+class ReportResult(BaseModel):
+    total: int = Field(description="All gaps that match, on every page.")
+    gaps: list[Gap]
+    next_offset: int | None
+
+
+def report(context: Context, arguments: ReportArguments) -> ReportResult:
+    from opsherpa.gaps.report import list_gaps
+
+    gaps, total = list_gaps(
+        context.services.database(),
+        None if arguments.status == "all" else arguments.status,
+        family_name(arguments.family),
+        arguments.limit or _DEFAULT_LIMIT,
+        arguments.offset,
+    )
+
+    def first(count: int) -> ReportResult:
+        end = arguments.offset + count
+        return ReportResult(
+            total=total, gaps=gaps[:count], next_offset=end if end < total else None
+        )
+
+    return first(len(gaps)) if arguments.limit else largest_that_fits(first, len(gaps))
+
+
+GAP_REPORT = Tool(
+    name="gap_report",
+    title="List knowledge gaps",
+    description=(
+        "List the questions that found no answer, most often asked first, to decide which page to"
+        " write next."
+    ),
+    arguments=ReportArguments,
+    result=ReportResult,
+    run=report,
+    read_only=True,
+    idempotent=True,
+)

@@ -1,0 +1,122 @@
+"""Writes the files that derive from the tool registry and the rules: `make generate`."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from opsherpa import __version__
+from opsherpa.knowledge.pages import Frontmatter
+from opsherpa.knowledge.skills import shipped_skills
+from opsherpa.locations import data_root
+from opsherpa.tools.registry import TOOLS
+from opsherpa.tools.schemas import flat_schema
+from opsherpa.verdict.rules import RuleSpec, shipped_rules
+
+_DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+_NOTICE = "<!-- Written by `make generate`. Do not edit. -->"
+
+
+def generated_files() -> dict[str, str]:
+    """Each file's text, by its path in the checkout."""
+    documents: dict[str, Any] = {
+        "schemas/page.json": _DIALECT | flat_schema(Frontmatter),
+        "schemas/rule.json": _DIALECT | flat_schema(RuleSpec),
+    }
+    tools = []
+    for tool in TOOLS:
+        entry = tool.describe()
+        for key, suffix in (("inputSchema", "input"), ("outputSchema", "result")):
+            path = f"schemas/{tool.name}.{suffix}.json"
+            documents[path], entry[key] = _DIALECT | entry[key], {"$ref": path}
+        tools.append(entry)
+    documents["catalog.json"] = {
+        "name": "opsherpa",
+        "version": __version__,
+        "tools": tools,
+        "skills": [
+            {
+                "name": skill.name,
+                "description": skill.description,
+                "path": f"skills/{skill.name}/SKILL.md",
+            }
+            for skill in shipped_skills()
+        ],
+    }
+    files = {
+        path: json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+        for path, data in documents.items()
+    }
+    return files | {
+        "docs/tools.md": "\n".join(_tool_reference()),
+        "docs/rules.md": "\n".join(_rule_reference()),
+    }
+
+
+def _tool_reference() -> Iterator[str]:
+    yield f"# Tool reference\n\n{_NOTICE}\n"
+    yield (
+        "Each tool is an MCP tool and `POST /api/NAME`. Times are microseconds. A result field"
+        " marked"
+    )
+    yield (
+        "optional is left out when it has nothing to say. The JSON Schemas are in"
+        " [schemas/](../schemas).\n"
+    )
+    for tool in TOOLS:
+        yield f"## {tool.name}\n\n{tool.description}\n"
+        for heading, model in (("Argument", tool.arguments), ("Result field", tool.result)):
+            yield f"| {heading} | Type | Meaning |\n|---|---|---|"
+            yield from _rows(flat_schema(model), "", {})
+            yield ""
+
+
+def _rows(schema: dict[str, Any], prefix: str, seen: dict[str, str]) -> Iterator[str]:
+    for name, field in schema["properties"].items():
+        optional = "" if name in schema.get("required", ()) else ", optional"
+        inner = field.get("anyOf", [field])[0]
+        is_list = inner.get("type") == "array"
+        inner = inner["items"] if is_list else inner
+        meaning = " ".join((field.get("description") or inner.get("description", "")).split())
+        path = prefix + name + "[]" * is_list
+        first = seen.setdefault(str(inner["properties"]), path) if "properties" in inner else None
+        same = f" Fields as in `{first}`." if first and first != path else ""
+        yield f"| `{prefix}{name}` | {_type(field)}{optional} | {(meaning + same).strip()} |"
+        if first == path:
+            yield from _rows(inner, f"{path}.", seen)
+
+
+def _type(field: dict[str, Any]) -> str:
+    if "anyOf" in field:
+        return " or ".join(map(_type, field["anyOf"]))
+    if "enum" in field:
+        return ", ".join(f"`{value}`" for value in field["enum"])
+    return f"list of {_type(field['items'])}" if field["type"] == "array" else str(field["type"])
+
+
+def _rule_reference() -> Iterator[str]:
+    yield f"# Verdict rules\n\n{_NOTICE}\n"
+    yield (
+        "L0 is the instruction level, L1 the inside of one core, L2 between cores and L3 between"
+        " cards."
+    )
+    yield "The names in a condition are the [facts](../server/opsherpa/verdict/facts.py).\n"
+    yield "| Rule | Of a | Fires when | Yields to |\n|---|---|---|---|"
+    for rule in shipped_rules():
+        spec = rule.spec
+        others = ", ".join(handover.rule for handover in spec.yields_to)
+        yield (
+            f"| [{spec.id}](../knowledge/rules/{rule.page}.md) | {spec.scope} | `{spec.when}` |"
+            f" {others} |"
+        )
+    yield ""
+
+
+def main() -> None:
+    for name, text in generated_files().items():
+        path = data_root() / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

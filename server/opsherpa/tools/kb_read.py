@@ -1,0 +1,94 @@
+"""kb_read: one page, or one section of it."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, Field
+
+from opsherpa.errors import BadInputError, NotFoundError, shorten
+from opsherpa.tools.context import Context
+from opsherpa.tools.replies import REPLY_BYTES, largest_that_fits
+from opsherpa.tools.spec import Arguments, Tool
+
+if TYPE_CHECKING:
+    from opsherpa.knowledge.pages import Page
+
+_MOST_LISTED = 20
+
+
+class ReadArguments(Arguments):
+    id: str = Field(min_length=1, description="A page id from a hit or a finding, or a rule id.")
+    section: str = Field(default="", description="Only the section with this heading.")
+    offset: int = Field(default=0, ge=0, description="The previous reply's next_offset; default 0.")
+
+
+class ReadResult(BaseModel):
+    id: str
+    title: str
+    evidence_level: str
+    scope: str = Field(default="", description="Where the page holds, and where it was not tested.")
+    applies_to: list[str] = Field(
+        default=[], description="Its chips and CANN releases; absent if any."
+    )
+    text: str = Field(description="Markdown. A link to kb://page/ID names another page.")
+    sources: list[str]
+    related: list[str]
+    next_offset: int | None = Field(description="Null once the text is complete.")
+
+
+def read(context: Context, arguments: ReadArguments) -> ReadResult:
+    corpus = context.services.corpus()
+    page = corpus.get(arguments.id)
+    meta = page.meta
+    text = _section(page, arguments.section) if arguments.section else page.text
+    start = arguments.offset
+    if start > len(text):
+        raise BadInputError(
+            f"offset {start} is past the end of the text ({len(text)} characters). Start at 0."
+        )
+
+    def part(length: int) -> ReadResult:
+        end = start + length
+        if end < len(text):
+            end = text.rfind("\n", start + length // 2, end) + 1 or end
+        return ReadResult(
+            id=page.id,
+            title=meta.title,
+            evidence_level=meta.evidence_level,
+            scope=shorten(meta.scope, 600),
+            applies_to=[*meta.architectures, *(f"CANN {release}" for release in meta.cann_version)][
+                :_MOST_LISTED
+            ],
+            text=text[start:end],
+            sources=[shorten(source, 300) for source in meta.sources[:_MOST_LISTED]],
+            related=[name for name in meta.related if corpus.find(name)][:_MOST_LISTED],
+            next_offset=end if end < len(text) else None,
+        )
+
+    return largest_that_fits(part, min(len(text) - start, REPLY_BYTES))
+
+
+def _section(page: "Page", heading: str) -> str:
+    wanted = heading.lstrip("# ").removesuffix("…").casefold()
+    exact = [section for section in page.sections if section.heading.casefold() == wanted]
+    found = exact or [section for section in page.sections if wanted in section.heading.casefold()]
+    if not found:
+        headings = shorten("; ".join(section.heading for section in page.sections), 1000)
+        raise NotFoundError(
+            f"{page.id} has no section {shorten(heading)!r}. Its sections are: {headings}."
+        )
+    return "\n\n".join(section.text for section in found)
+
+
+KB_READ = Tool(
+    name="kb_read",
+    title="Read a knowledge page",
+    description=(
+        "Read the page behind a kb_search hit or an ops_verdict finding, with its scope and"
+        " sources."
+    ),
+    arguments=ReadArguments,
+    result=ReadResult,
+    run=read,
+    read_only=True,
+    idempotent=True,
+)

@@ -1,0 +1,151 @@
+"""kb_search: find the page that answers a question, or count a gap."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, Field
+
+from opsherpa.errors import BadInputError, StoreError, shorten
+from opsherpa.families import FAMILIES
+from opsherpa.gaps.model import MAX_QUERY_CHARACTERS, Question
+from opsherpa.tools.context import Context
+from opsherpa.tools.replies import few_warnings, largest_that_fits
+from opsherpa.tools.spec import Arguments, Tool
+
+if TYPE_CHECKING:
+    from opsherpa.knowledge.search import Answer
+
+
+class SearchArguments(Arguments):
+    query: str = Field(
+        min_length=1,
+        max_length=MAX_QUERY_CHARACTERS,
+        description="One question, symptom, API name or error text, in English or Chinese.",
+    )
+    family: str = Field(
+        default="", description=f"Drop other families' pages: {', '.join(FAMILIES)}."
+    )
+    soc: str = Field(
+        default="",
+        max_length=64,
+        description="Drop other chips' pages: Ascend910B2, a2, a3, 950, 310p.",
+    )
+    cann: str = Field(
+        default="",
+        max_length=64,
+        description="Drop pages tied to another major CANN release, e.g. 9.0.0.",
+    )
+    type: str = Field(
+        default="", description="Only one type of page, such as pitfall, technique, error or rule."
+    )
+    limit: int = Field(default=5, ge=1, description="Most hits; default 5.")
+
+
+class Hit(BaseModel):
+    id: str = Field(description="An id for kb_read.")
+    title: str
+    section: str
+    excerpt: str
+    evidence_level: Literal["spec", "measured", "reported", "inferred"]
+    scope: str = ""
+
+
+class GapCount(BaseModel):
+    id: str
+    count: int | None = Field(description="How often it was met. Null if it could not be saved.")
+    saved: bool
+
+
+class SearchResult(BaseModel):
+    status: Literal["answered", "weak", "unanswered"]
+    next: str
+    hits: list[Hit]
+    gap: GapCount | None = Field(default=None, description="Present unless the status is answered.")
+    warnings: list[str] = []
+
+
+def search(context: Context, arguments: SearchArguments) -> SearchResult:
+    from opsherpa.gaps.counter import record
+    from opsherpa.knowledge.filters import Filters
+    from opsherpa.knowledge.search import excerpt
+
+    if not any(map(str.isalnum, arguments.query)):
+        raise BadInputError(
+            "The query has no word in it. Ask a question, or give an API name or an error code."
+        )
+    services = context.services
+    corpus = services.corpus()
+    filters = Filters.parse(corpus, arguments.family, arguments.soc, arguments.cann, arguments.type)
+    answer = services.searcher().search(corpus, arguments.query, filters, context.progress)
+    warnings = [f"A page is left out. {problem}" for problem in corpus.problems]
+
+    gap = None
+    if answer.status != "answered":
+        question = Question(arguments.query, "kb_search", family=filters.family, soc=arguments.soc)
+        try:
+            gap = GapCount(
+                id=question.gap_id, count=record(services.database(), question), saved=True
+            )
+        except StoreError as error:
+            gap = GapCount(id=question.gap_id, count=None, saved=False)
+            warnings.insert(0, f"The gap was not saved. {error}")
+
+    # Pages that merely share a word would pass for an answer.
+    matches = answer.matches[: arguments.limit] if answer.status != "unanswered" else []
+    hits = [
+        Hit(
+            id=match.page.id,
+            title=match.page.meta.title,
+            section=shorten(match.section.heading, 200),
+            excerpt=excerpt(answer.question, match),
+            evidence_level=match.page.meta.evidence_level,
+            scope=shorten(match.page.meta.scope, 300),
+        )
+        for match in matches
+    ]
+    next_step = _next_step(answer, filtered=filters != Filters())
+    return largest_that_fits(
+        lambda count: SearchResult(
+            status=answer.status,
+            next=next_step,
+            hits=hits[:count],
+            gap=gap,
+            warnings=few_warnings(warnings),
+        ),
+        len(hits),
+    )
+
+
+def _next_step(answer: "Answer", filtered: bool) -> str:
+    if answer.status == "answered":
+        return (
+            f"Read it with kb_read id={answer.matches[0].page.id}, and check that its scope fits."
+        )
+    retry = (
+        "Try other words"
+        + (" or fewer filters" if filtered else "")
+        + ", or the vendor's documentation."
+    )
+    if platform := answer.question.other_platform:
+        return f"The question is about {platform}, and these pages cover Ascend NPUs only."
+    if answer.status == "unanswered":
+        return f"No page answers this. {retry}"
+    lacking = ", ".join(shorten(concept.text, 40) for concept in answer.matches[0].missing[:5])
+    why = f"the best does not mention {lacking}" if lacking else "none is mainly about it"
+    return f"These pages are related but may not answer: {why}. {retry}"
+
+
+KB_SEARCH = Tool(
+    name="kb_search",
+    title="Search the Ascend kernel knowledge base",
+    description=(
+        "Search pitfalls, tuning techniques, error codes and hardware facts for Ascend NPU kernels."
+        " Call it before guessing at an Ascend C limit, an error or a profiler column. Trust the"
+        " hits only when status is answered; any other search is counted as a knowledge gap."
+    ),
+    arguments=SearchArguments,
+    result=SearchResult,
+    run=search,
+    # The count of misses is the server's own log. Clients would otherwise ask before every search.
+    read_only=True,
+    idempotent=False,
+)

@@ -1,0 +1,131 @@
+"""ops_verdict: what costs the most in a profile."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, Field
+
+from opsherpa.errors import BadInputError
+from opsherpa.tools.context import Context
+from opsherpa.tools.replies import few_warnings, largest_that_fits
+from opsherpa.tools.spec import Arguments, Tool
+from opsherpa.verdict.model import Finding, KernelVerdict, NotChecked
+
+if TYPE_CHECKING:
+    from opsherpa.profiles.model import Profile
+
+_DEFAULT_LIMIT = 10
+
+
+class VerdictArguments(Arguments):
+    path: str = Field(
+        min_length=1,
+        max_length=4096,
+        description="A profiler's output file, or any folder above it, on the server's machine.",
+    )
+    soc: str = Field(
+        default="",
+        max_length=64,
+        description="The chip, if the capture does not name it: Ascend910B2, a2, a3, 950, 310p.",
+    )
+    kernel: str = Field(
+        default="", description="Only kernels whose name or type holds this text, in any case."
+    )
+    limit: int = Field(
+        default=0, ge=0, description="Most kernels. Default: as many as fit a short reply."
+    )
+    offset: int = Field(default=0, ge=0, description="The previous reply's next_offset; default 0.")
+    comm_only: str = Field(
+        default="",
+        max_length=4096,
+        description="For a fused communication kernel: a capture of its communication alone.",
+    )
+    compute_only: str = Field(
+        default="",
+        max_length=4096,
+        description="With comm_only: a capture of its computation alone.",
+    )
+
+
+class VerdictResult(BaseModel):
+    summary: str
+    format: str = Field(description="The capture's format, or mixed.")
+    soc: str | None = Field(
+        description="The chip, marked if assumed. Null if unknown, or if captures differ."
+    )
+    warnings: list[str]
+    findings: list[Finding] = Field(description="Of the whole run, in time over all its steps.")
+    not_checked: list[NotChecked] = []
+    total: int = Field(description="All kernels that match, on every page.")
+    next_offset: int | None
+    kernels: list[KernelVerdict] = Field(
+        description="Costliest first. Their times are for one launch."
+    )
+
+
+def verdict(context: Context, arguments: VerdictArguments) -> VerdictResult:
+    from opsherpa.hardware.socs import match_skus
+    from opsherpa.profiles.load import load_profiles
+    from opsherpa.verdict.survey import Survey
+
+    clocks = {sku.mhz for sku in match_skus(arguments.soc)}
+    clock_mhz = clocks.pop() if len(clocks) == 1 else None
+    profiles = load_profiles(arguments.path, context.services.access, context.progress, clock_mhz)
+    survey = Survey(profiles, arguments.soc, arguments.kernel, _isolation_runs(context, arguments))
+    start = arguments.offset
+    end = min(len(survey), start + (arguments.limit or _DEFAULT_LIMIT))
+    kernels = [survey.judge(position) for position in range(start, end)]
+    summary = survey.summary()
+
+    def first(count: int) -> VerdictResult:
+        return VerdictResult(
+            summary=summary,
+            format=survey.format,
+            soc=survey.soc,
+            warnings=few_warnings(survey.warnings),
+            findings=[hit.finding for hit in survey.run_hits],
+            not_checked=survey.not_checked,
+            total=len(survey),
+            next_offset=start + count if start + count < len(survey) else None,
+            kernels=kernels[:count],
+        )
+
+    return first(len(kernels)) if arguments.limit else largest_that_fits(first, len(kernels))
+
+
+def _isolation_runs(
+    context: Context, arguments: VerdictArguments
+) -> "tuple[Profile, Profile] | None":
+    from opsherpa.profiles.load import load_profiles
+
+    if bool(arguments.comm_only) != bool(arguments.compute_only):
+        raise BadInputError(
+            "comm_only and compute_only go together. Give both, with the fused capture as path."
+        )
+
+    def one(path: str) -> "Profile":
+        first, *others = load_profiles(path, context.services.access, context.progress)
+        if others:
+            raise BadInputError(
+                f"{path} holds {1 + len(others)} separate captures. Give one, such as"
+                f" {first.source}."
+            )
+        return first
+
+    return (one(arguments.comm_only), one(arguments.compute_only)) if arguments.comm_only else None
+
+
+OPS_VERDICT = Tool(
+    name="ops_verdict",
+    title="Judge an Ascend profile",
+    description=(
+        "Find what makes an Ascend NPU kernel slow, from the output of msprof op, msprof, the"
+        " torch_npu profiler or a simulator. Call it in place of reading those files. For each"
+        " kernel it gives a time budget, the chip's floor, and findings ranked by recoverable"
+        " microseconds, each with its evidence and a page for kb_read."
+    ),
+    arguments=VerdictArguments,
+    result=VerdictResult,
+    run=verdict,
+    read_only=True,
+    idempotent=True,
+)

@@ -1,0 +1,23 @@
+"""Every tool. MCP, REST, `catalog.json`, `schemas/` and the reference all come from this list."""
+
+from typing import Any
+
+from opsherpa.errors import NotFoundError, did_you_mean, shorten
+from opsherpa.tools.gap_log import GAP_LOG
+from opsherpa.tools.gap_report import GAP_REPORT
+from opsherpa.tools.kb_read import KB_READ
+from opsherpa.tools.kb_search import KB_SEARCH
+from opsherpa.tools.ops_verdict import OPS_VERDICT
+from opsherpa.tools.spec import Tool
+
+TOOLS: tuple[Tool[Any, Any], ...] = (OPS_VERDICT, KB_SEARCH, KB_READ, GAP_LOG, GAP_REPORT)
+
+
+def tool_named(name: str) -> Tool[Any, Any]:
+    tools = {tool.name: tool for tool in TOOLS}
+    if name not in tools:
+        raise NotFoundError(
+            f"Unknown tool {shorten(name)!r}.{did_you_mean(name[:60], tools)} The tools are:"
+            f" {', '.join(tools)}."
+        )
+    return tools[name]

@@ -1,0 +1,55 @@
+"""Turning results into replies that fit an agent's context."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from opsherpa.errors import shorten
+
+# Some clients cut the middle out of a reply of 10,000 bytes. This leaves room for the envelope.
+REPLY_BYTES = 9_000
+_MOST_WARNINGS = 6
+
+ResultT = TypeVar("ResultT", bound=BaseModel)
+
+
+def as_data(result: BaseModel) -> dict[str, Any]:
+    """Optional fields are left out while they say nothing; required ones may be null."""
+    data: dict[str, Any] = _printable(result.model_dump(exclude_defaults=True))
+    return data
+
+
+def as_text(data: Mapping[str, Any]) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+
+
+def _printable(value: Any) -> Any:
+    """File names that are not UTF-8 reach us as lone surrogates, which JSON cannot carry."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {key: _printable(item) for key, item in value.items()}
+    return [_printable(item) for item in value] if isinstance(value, list) else value
+
+
+def largest_that_fits(build: Callable[[int], ResultT], most: int) -> ResultT:
+    """`build(n)` for the largest n, from 1 to `most`, whose reply is within REPLY_BYTES."""
+    low, high = min(1, most), most
+    count = most
+    while low < high:
+        if len(as_text(as_data(build(count))).encode()) <= REPLY_BYTES:
+            low = count
+        else:
+            high = count - 1
+        count = (low + high + 1) // 2
+    return build(low)
+
+
+def few_warnings(warnings: Sequence[str]) -> list[str]:
+    distinct = [shorten(text, 500) for text in dict.fromkeys(warnings)]
+    more = len(distinct) - _MOST_WARNINGS
+    return (
+        distinct if more <= 1 else [*distinct[:_MOST_WARNINGS], f"There are {more} more warnings."]
+    )

@@ -1,0 +1,30 @@
+"""JSON Schemas in the plain form that every client accepts."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+
+
+class _Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def flat_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """No `$ref` and no titles: some clients drop definitions, and titles only repeat names."""
+    schema = model.model_json_schema(schema_generator=_Untitled)
+    definitions = schema.pop("$defs", {})
+    for described in (schema, *definitions.values()):
+        described.pop("title", None)
+
+    def inline(node: Any) -> Any:
+        if isinstance(node, list):
+            return [inline(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        target = definitions[node["$ref"].rpartition("/")[2]] if "$ref" in node else {}
+        return {key: inline(value) for key, value in (target | node).items() if key != "$ref"}
+
+    flat: dict[str, Any] = inline(schema)
+    return flat

@@ -1,0 +1,94 @@
+"""How a tool is declared, and the one way every front end calls it."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from opsherpa.errors import BadInputError, InternalError, OpsherpaError, did_you_mean, shorten
+from opsherpa.tools.context import Context
+from opsherpa.tools.schemas import flat_schema
+
+log = logging.getLogger(__name__)
+
+
+class Arguments(BaseModel):
+    """Flat, so that every client can show them. A misspelt name is an error."""
+
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_default(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
+ResultT = TypeVar("ResultT", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[ArgumentsT, ResultT]):
+    name: str
+    title: str
+    description: str
+    arguments: type[ArgumentsT]
+    result: type[ResultT]
+    run: Callable[[Context, ArgumentsT], ResultT]
+    read_only: bool
+    idempotent: bool
+
+    def call(self, context: Context, given: Mapping[str, Any]) -> ResultT:
+        """Raises only OpsherpaError."""
+        try:
+            arguments = self.arguments.model_validate(dict(given))
+        except ValidationError as error:
+            raise BadInputError(self._explain(error)) from None
+        try:
+            return self.run(context, arguments)
+        except OpsherpaError:
+            raise
+        except Exception as error:
+            log.exception("%s failed", self.name)
+            raise InternalError(
+                f"{self.name} failed on a fault in Opsherpa ({type(error).__name__}). "
+                "The server's standard error has the details; please report them."
+            ) from error
+
+    def describe(self) -> dict[str, Any]:
+        """The tool as MCP lists it."""
+        return {
+            "name": self.name,
+            "title": self.title,
+            "description": self.description,
+            "inputSchema": flat_schema(self.arguments),
+            "outputSchema": flat_schema(self.result),
+            "annotations": {
+                "title": self.title,
+                "readOnlyHint": self.read_only,
+                "destructiveHint": False,
+                "idempotentHint": self.idempotent,
+                "openWorldHint": False,
+            },
+        }
+
+    def _explain(self, error: ValidationError) -> str:
+        names = self.arguments.model_fields
+        problems = []
+        for problem in error.errors()[:5]:
+            name = shorten(str(next(iter(problem["loc"]), "arguments")), 40)
+            if problem["type"] == "extra_forbidden":
+                problems.append(f"Unknown argument {name!r}.{did_you_mean(name, names)}")
+            elif problem["type"] == "missing":
+                problems.append(f"The argument {name!r} is required.")
+            elif problem["type"] == "string_too_short":
+                problems.append(f"The argument {name!r} is empty.")
+            else:
+                problems.append(
+                    f"Bad {name!r}: {problem['msg']}, not {shorten(repr(problem['input']), 60)}."
+                )
+        return f"{' '.join(problems)} {self.name} takes: {', '.join(names)}."

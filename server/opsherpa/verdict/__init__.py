@@ -1,0 +1,1 @@
+"""Profile to facts, time budget and findings."""

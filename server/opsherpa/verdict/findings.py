@@ -1,0 +1,96 @@
+"""Applying the rules to one set of facts."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from opsherpa.verdict.conditions import Facts
+from opsherpa.verdict.facts import SCOPES
+from opsherpa.verdict.model import Confidence, Finding, NotChecked
+from opsherpa.verdict.rules import Rule, Scope, shipped_rules
+from opsherpa.verdict.wording import Template
+
+_TEMPLATE = Template()
+
+
+@dataclass
+class Hit:
+    rule: Rule
+    finding: Finding
+    advice: str
+
+    def lower(self, note: str, confidence: Confidence | None, recoverable_us: float | None) -> None:
+        finding = self.finding
+        finding.counter_evidence.append(note)
+        if confidence:
+            finding.confidence = max(confidence, finding.confidence, key=get_args(Confidence).index)
+        if recoverable_us is not None:
+            finding.recoverable_us = round(max(0.0, min(recoverable_us, finding.recoverable_us)), 3)
+
+
+def apply_rules(scope: Scope, facts: Facts, most_us: float) -> tuple[list[Hit], list[NotChecked]]:
+    """The findings, best first, each worth at most `most_us`; and the rules that lack a fact."""
+    fired: dict[str, Rule] = {}
+    lacking: dict[str, list[str]] = defaultdict(list)
+    for rule in shipped_rules():
+        if rule.spec.scope != scope:
+            continue
+        condition = rule.compiled[rule.spec.when]
+        if (outcome := condition.evaluate(facts)) is None:
+            needs = [need for name in condition.missing(facts) if (need := SCOPES[scope][name])]
+            for need in needs[:1]:
+                lacking[need.value].append(rule.spec.id)
+        elif outcome:
+            fired[rule.spec.id] = rule
+
+    def handed_over(rule: Rule) -> bool:
+        return any(
+            h.rule in fired and rule.compiled[h.when].evaluate(facts) for h in rule.spec.yields_to
+        )
+
+    hits = [_hit(rule, facts) for rule in fired.values() if not handed_over(rule)]
+    # Where the cap makes estimates equal, the larger cause still comes first.
+    hits.sort(key=lambda hit: -hit.finding.recoverable_us)
+    for hit in hits:
+        hit.finding.recoverable_us = min(hit.finding.recoverable_us, round(max(0.0, most_us), 3))
+    _put_ahead_of_pipes(hits, facts)
+    return hits, [NotChecked(rules=rules, needs=needs) for needs, rules in lacking.items()]
+
+
+def _hit(rule: Rule, facts: Facts) -> Hit:
+    def value(source: str | None) -> Any:
+        return rule.compiled[source].evaluate(facts) if source else None
+
+    def text(template: str) -> str:
+        return _TEMPLATE.vformat(template, (), facts)
+
+    spec = rule.spec
+    finding = Finding(
+        rule=spec.id,
+        recoverable_us=round(max(0.0, value(spec.recoverable) or 0.0), 3),
+        confidence=spec.confidence,
+        evidence=text(spec.evidence),
+        counter_evidence=[],
+        page=rule.page,
+    )
+    hit = Hit(rule, finding, text(spec.advice))
+    for counter in spec.counter_evidence:
+        if value(counter.when):
+            hit.lower(text(counter.note), counter.confidence, value(counter.recoverable))
+            finding.page = counter.page or finding.page
+            hit.advice = text(counter.advice) if counter.advice else hit.advice
+    return hit
+
+
+def _put_ahead_of_pipes(hits: list[Hit], facts: Facts) -> None:
+    leaders = [hit for hit in hits if hit.rule.compiled[hit.rule.spec.before_pipes].evaluate(facts)]
+    for leader in leaders:
+        worth = leader.finding.recoverable_us
+        for hit in hits:
+            if hit.finding.rule.startswith("L1_") and hit.finding.recoverable_us >= worth:
+                hit.lower(
+                    f"{leader.finding.rule} comes first, and may change the busiest pipe.",
+                    None,
+                    worth,
+                )
+    hits.sort(key=lambda hit: (-hit.finding.recoverable_us, hit not in leaders))

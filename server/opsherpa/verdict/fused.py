@@ -1,0 +1,84 @@
+"""Kernels that fuse computation with communication, and the experiment that separates the two."""
+
+import re
+from dataclasses import dataclass
+
+from opsherpa.errors import BadInputError, shorten
+from opsherpa.profiles.model import Kernel, OtherTask, Profile
+from opsherpa.verdict.facts import KernelFacts
+from opsherpa.verdict.model import Overlap
+
+_COLLECTIVE = r"allreduce|allgather|reducescatter|alltoall|all2all"
+_FUSED = re.compile(
+    rf"(matmul|gemm|gmm).*({_COLLECTIVE})|({_COLLECTIVE}).*(matmul|gemm|gmm)"
+    r"|moedistribute(dispatch|combine)"
+)
+
+
+@dataclass(frozen=True)
+class Isolation:
+    """The same kernel run with only its communication, and with only its computation."""
+
+    communication_us: float
+    compute: Kernel
+
+    def overlap(self, fused_us: float) -> Overlap:
+        parts = self.communication_us, self.compute.duration_us
+        hidden = min(1.0, max(0.0, (sum(parts) - fused_us) / min(parts)))
+        return Overlap(
+            communication_us=round(parts[0], 3),
+            compute_us=round(parts[1], 3),
+            ratio=round(parts[1] / parts[0], 3),
+            hidden=round(hidden, 3),
+        )
+
+
+def drives_communication(task: OtherTask) -> bool:
+    """Fused kernels and collectives run their communication on the AI CPU by design."""
+    name = _letters(task.name)
+    return bool(_FUSED.search(name) or re.search(rf"{_COLLECTIVE}|^hccl|^hcom", name))
+
+
+def is_fused(kernel: Kernel) -> bool:
+    return bool(_FUSED.search(_letters(kernel.op_type)) or _FUSED.search(_letters(kernel.name)))
+
+
+def isolate(fused: Kernel, comm_only: Profile, compute_only: Profile) -> Isolation:
+    """Each capture contributes the kernel of the same name, else its costliest task."""
+    # Each launch of a collective has a name of its own, such as hcom_allReduce__586_3_1.
+    pooled: dict[str, list[float]] = {}
+    for task in comm_only.other_tasks:
+        if task.kind == "communication":
+            pooled.setdefault(task.name.rstrip("0123456789_"), []).extend(task.durations_us)
+    communication = [Kernel(name, sorted(times)) for name, times in pooled.items()]
+    return Isolation(
+        _counterpart(fused, communication + comm_only.kernels, comm_only).duration_us,
+        _counterpart(fused, compute_only.kernels, compute_only),
+    )
+
+
+def _counterpart(fused: Kernel, kernels: list[Kernel], profile: Profile) -> Kernel:
+    timed = [kernel for kernel in kernels if kernel.duration_us > 0]
+    if not timed:
+        raise BadInputError(
+            f"{profile.source} holds no timed task to set against {shorten(fused.name)}."
+        )
+    return max(
+        timed, key=lambda k: (k.identity == fused.identity, k.name == fused.name, k.total_us)
+    )
+
+
+def add_isolation(facts: KernelFacts, isolation: Isolation) -> None:
+    overlap = isolation.overlap(facts.duration_us)
+    facts.communication_us, facts.compute_us = overlap.communication_us, overlap.compute_us
+    facts.compute_ratio, facts.hidden_share = overlap.ratio, overlap.hidden
+    facts.exposed_us = max(
+        0.0, facts.duration_us - max(overlap.communication_us, overlap.compute_us)
+    )
+    for core in isolation.compute.cores:
+        if core.type == facts.core_type and "mte2" in core.shares:
+            facts.mte2_alone_us = core.shares["mte2"] * (core.time_us or overlap.compute_us)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())

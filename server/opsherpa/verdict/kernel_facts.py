@@ -1,0 +1,148 @@
+"""From one kernel's counters to the facts that rules test."""
+
+import math
+
+from opsherpa.hardware.chip import Chip
+from opsherpa.hardware.floor import Work
+from opsherpa.profiles.model import Kernel
+from opsherpa.verdict.facts import KernelFacts
+from opsherpa.verdict.identify import clock_shown
+from opsherpa.verdict.usage import Usage
+
+# Copies below this size are charged more for being issued than for their bytes.
+SMALL_COPY_BYTES = 4096
+# A core type that is busy for less than this share of the task was only launched along.
+_WORKING_SHARE = 0.05
+
+
+def kernel_facts(kernel: Kernel, usages: list[Usage], chip: Chip, work: Work | None) -> KernelFacts:
+    """`usages` has the leading core type first."""
+    facts = KernelFacts(kernel.duration_us, l2_bytes=chip.l2_bytes)
+    if not usages:
+        return facts
+    lead, *others = usages
+    facts.core_type = "AI" if lead.core.type == "unified" else lead.core.type
+    facts.core_us, facts.core_time_known = lead.span_us, lead.mean_us is not None
+    _add_cores(facts, kernel, lead, chip)
+    _add_clock(facts, kernel, lead, chip)
+    if lead.shares:
+        _add_pipes(facts, lead)
+        _add_copies(facts, lead)
+        _add_traffic(facts, kernel, lead, chip, work)
+        _add_partner(facts, lead, others)
+        _add_stalls(facts, lead)
+    return facts
+
+
+def _add_cores(facts: KernelFacts, kernel: Kernel, lead: Usage, chip: Chip) -> None:
+    facts.blocks = blocks = lead.core.blocks
+    facts.cores_available = available = lead.cores_available
+    facts.cores_certain = len(chip.core_counts(lead.core.type)) == 1
+    if blocks:
+        # A simulator may have timed only some of the cores that ran.
+        facts.cores_used = max(len(lead.core_times), min(blocks, available or blocks))
+        if available:
+            facts.rounds = math.ceil(blocks / max(available, facts.cores_used))
+            facts.last_round_blocks = blocks - (facts.rounds - 1) * available
+    if lead.mean_us is None:
+        return
+    # In a mixed kernel the other core type may finish later, and that time is not the launch.
+    last = max(max(core.block_times, default=core.time_us or 0) for core in kernel.cores)
+    times = lead.core_times
+    facts.outside_us = max(
+        0.0, lead.duration_us - (lead.mean_us if times else max(last, lead.mean_us))
+    )
+    if times:
+        facts.per_core = True
+        facts.slowest_us, facts.fastest_us = max(times), min(times)
+        facts.imbalance_us = max(times) - lead.mean_us
+        facts.cores_timed = len(times)
+        facts.slow_cores = sum(time > (max(times) + min(times)) / 2 for time in times)
+        facts.launch_us = max(0.0, lead.duration_us - max(last, max(times)))
+    elif facts.cores_used == 1:
+        facts.launch_us, facts.imbalance_us = facts.outside_us, 0.0
+
+
+def _add_clock(facts: KernelFacts, kernel: Kernel, lead: Usage, chip: Chip) -> None:
+    clocks = {sku.mhz for sku in chip.skus}
+    facts.rated_mhz = chip.mhz or (min(clocks) if chip.named else None)
+    # On the 950 a whole-program run times cores by timestamps, so cycles over time is no clock.
+    from_cycles = facts.per_core or (
+        facts.cores_certain and all(s.architecture != "950" for s in chip.skus)
+    )
+    if from_cycles:
+        facts.clock_mhz = clock_shown(lead.core, lead.cores_available or 1)
+    facts.clock_mhz = kernel.current_mhz or facts.clock_mhz
+
+
+def _add_pipes(facts: KernelFacts, lead: Usage) -> None:
+    span, shares = lead.span_us, lead.shares
+    first, second, *_ = [*shares.items(), ("no other", 0.0)]
+    facts.busiest_pipe, facts.busiest_share = first
+    facts.second_pipe, facts.second_share = second
+    facts.busiest_us, facts.second_us = first[1] * span, second[1] * span
+    facts.pipe_sum = sum(shares.values())
+    facts.unoverlapped_us = span - lead.busiest_us
+    facts.scalar_share, facts.vector_share = shares.get("scalar", 0), shares.get("vector", 0)
+    facts.compute_share = max(shares.get("cube", 0), shares.get("vector", 0))
+    facts.mte2_us = shares.get("mte2", 0) * span
+
+
+def _add_copies(facts: KernelFacts, lead: Usage) -> None:
+    if lead.core.copies is None:
+        return
+    facts.copy_pipe, facts.copy_bytes, facts.copy_count, facts.copy_share = "none", 0, 0, 0
+    ranked = sorted(
+        lead.core.copies.items(),
+        key=lambda item: (item[1].bytes_each < SMALL_COPY_BYTES, lead.shares.get(item[0], 0)),
+    )
+    for pipe, copies in ranked[-1:]:
+        facts.copy_pipe, facts.copy_share = pipe, lead.shares.get(pipe, 0)
+        facts.copy_bytes = copies.bytes_each
+        facts.copy_count = copies.count * (facts.blocks or 1) / (facts.cores_used or 1)
+
+
+def _add_traffic(
+    facts: KernelFacts, kernel: Kernel, lead: Usage, chip: Chip, work: Work | None
+) -> None:
+    memory, l2 = chip.memory_bytes_per_us, chip.l2_bytes_per_us
+    facts.l2_hit_rate = hit_rate = lead.core.l2_read_hit_rate
+    if not (work and memory and l2):
+        return
+    facts.traffic_bytes = work.bytes_moved
+    facts.traffic_of_peak = work.bytes_moved / kernel.duration_us / memory
+    if hit_rate is not None:
+        read = work.bytes_moved / 2 if lead.core.read_bytes is None else lead.core.read_bytes
+        facts.l2_miss_us = read * (1 - hit_rate) * (1 / memory - 1 / l2)
+
+
+def _add_partner(facts: KernelFacts, lead: Usage, others: list[Usage]) -> None:
+    share = lead.core.flag_wait_share
+    facts.waits_known = share is not None
+    for partner in others:
+        work = max((s for pipe, s in partner.shares.items() if pipe != "scalar"), default=0)
+        if work > 0 and partner.busiest_us >= _WORKING_SHARE * lead.duration_us:
+            facts.mixed = True
+            facts.partner_pipe, facts.partner_us = partner.busiest_pipe, partner.busiest_us
+            facts.partner_work_us = work * partner.span_us
+    if share is not None:
+        facts.flag_wait_us = min(share, 1.0) * lead.span_us
+    elif not facts.mixed:
+        facts.flag_wait_us = None if others and not facts.per_core else 0.0
+
+
+def _add_stalls(facts: KernelFacts, lead: Usage) -> None:
+    core, span = lead.core, lead.span_us
+    if core.conflict_share is not None:
+        facts.conflict_us = min(core.conflict_share, lead.shares.get("vector", 0)) * span
+    facts.icache_miss_rate = core.icache_miss_rate
+    # Where the wait for instructions is not counted, the miss rate stands in for its share.
+    fetch_share = core.icache_miss_rate if core.fetch_wait_share is None else core.fetch_wait_share
+    facts.fetch_us = None if fetch_share is None else min(fetch_share, 1.0) * span
+    facts.load_store_share = core.load_store_share
+    if timeline := core.timeline:
+        facts.idle_us = timeline.idle_us
+        causes = timeline.waits_on_us.items()
+        facts.stall_cause, facts.stall_us = max(
+            causes, key=lambda c: c[1], default=("nothing", 0.0)
+        )

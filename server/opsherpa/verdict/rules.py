@@ -1,0 +1,111 @@
+"""Verdict rules, loaded from the `rule` key in the frontmatter of `knowledge/rules/*.md`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from opsherpa.knowledge.pages import load_page
+from opsherpa.locations import data_root
+from opsherpa.verdict.conditions import Expression
+from opsherpa.verdict.facts import SCOPES
+from opsherpa.verdict.model import Confidence
+from opsherpa.verdict.wording import Template
+
+Scope = Literal["kernel", "run"]
+
+
+class CounterEvidence(BaseModel):
+    """Something that speaks against a finding, or changes what to do about it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    when: str
+    note: str = Field(description="A template over the facts.")
+    confidence: Confidence | None = Field(
+        default=None, description="Lowers the confidence to this."
+    )
+    recoverable: str | None = Field(default=None, description="Lowers the estimate to this.")
+    page: str | None = Field(default=None, description="Sends the reader here instead.")
+    advice: str | None = Field(default=None, description="Replaces the rule's advice.")
+
+
+class Handover(BaseModel):
+    """If the other rule fires, it explains the same time, and this one is not reported."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    rule: str
+    when: str = "True"
+
+
+class RuleSpec(BaseModel):
+    """The `rule` key of a rule's page. Expressions and templates name the verdict's facts."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    id: str = Field(pattern=r"^L[0-3]_[A-Z0-9_]+$")
+    scope: Scope = "kernel"
+    when: str
+    budget_part: Literal["launch", "imbalance", "unoverlapped", "busiest_pipe", "own_estimate"]
+    recoverable: str
+    confidence: Confidence
+    evidence: str
+    advice: str
+    counter_evidence: list[CounterEvidence] = []
+    yields_to: list[Handover] = []
+    before_pipes: str = Field(default="False", description="When true, no L1 finding outranks it.")
+
+
+@dataclass(frozen=True)
+class Rule:
+    spec: RuleSpec
+    page: str
+    # Every expression of the spec, by its source text.
+    compiled: dict[str, Expression]
+
+
+@cache
+def shipped_rules() -> tuple[Rule, ...]:
+    return load_rules(data_root() / "knowledge" / "rules")
+
+
+def load_rules(folder: Path) -> tuple[Rule, ...]:
+    """A mistake in any rule raises ValueError here, not during somebody's verdict."""
+    rules: dict[str, Rule] = {}
+    for path in sorted(folder.glob("*.md")):
+        page = load_page(path)
+        try:
+            spec = RuleSpec.model_validate(page.meta.rule)
+            rule = Rule(spec, page.id, _compile(spec, SCOPES[spec.scope]))
+            if rules.setdefault(spec.id, rule) is not rule:
+                raise ValueError(f"the id {spec.id} is used twice")
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from error
+    for rule in rules.values():
+        for handover in rule.spec.yields_to:
+            if handover.rule not in rules:
+                raise ValueError(f"{rule.spec.id} yields to {handover.rule}, which does not exist")
+    return tuple(rules.values())
+
+
+def _compile(spec: RuleSpec, facts: Collection[str]) -> dict[str, Expression]:
+    counters = spec.counter_evidence
+    templates = [
+        spec.evidence,
+        spec.advice,
+        *(c.note for c in counters),
+        *(c.advice or "" for c in counters),
+    ]
+    for template in templates:
+        for _, name, _, _ in Template().parse(template):
+            if name is not None and name not in facts:
+                raise ValueError(f"{template!r} names the unknown fact {name!r}")
+    sources = [spec.when, spec.recoverable, spec.before_pipes, *(h.when for h in spec.yields_to)]
+    sources += [
+        source for counter in counters for source in (counter.when, counter.recoverable) if source
+    ]
+    return {source: Expression(source, facts) for source in sources}

@@ -1,0 +1,61 @@
+"""From a whole run's tasks, steps and ranks to the facts that run-level rules test."""
+
+from collections import Counter
+from statistics import fmean
+
+from opsherpa.errors import shorten
+from opsherpa.profiles.model import Profile, Rank
+from opsherpa.verdict.facts import RunFacts
+from opsherpa.verdict.fused import drives_communication
+
+
+def run_facts(profile: Profile) -> RunFacts:
+    ranks = max(1, len(profile.ranks))
+    fallbacks = [
+        t for t in profile.other_tasks if t.kind == "ai_cpu" and not drives_communication(t)
+    ]
+    by_name: Counter[str] = Counter()
+    for task in fallbacks:
+        by_name.update({shorten(task.name, 60): sum(task.durations_us)})
+    ai_cpu_us = sum(by_name.values())
+    facts = RunFacts(
+        device_us=(sum(kernel.total_us for kernel in profile.kernels) + ai_cpu_us) / ranks,
+        ai_cpu_us=ai_cpu_us / ranks,
+        ai_cpu_launches=sum(len(task.durations_us) for task in fallbacks),
+        ai_cpu_names=", ".join(name for name, _ in by_name.most_common(3)),
+        ranks=ranks,
+    )
+    stepped = [rank for rank in profile.ranks if rank.span_us > 0]
+    collectives = [each for rank in profile.ranks for each in rank.collectives.values()]
+    facts.communicates = (
+        bool(collectives)
+        or any(rank.exposed_communication_us for rank in stepped)
+        or any(task.kind == "communication" for task in profile.other_tasks)
+    )
+    if stepped:
+        facts.steps = max(rank.steps for rank in stepped)
+        facts.span_us = fmean(rank.span_us for rank in stepped)
+        facts.computing_us = fmean(rank.computing_us for rank in stepped)
+        facts.free_us = fmean(rank.free_us for rank in stepped)
+        facts.exposed_us = fmean(rank.exposed_communication_us for rank in stepped)
+    if elapsed := sum(collective.elapsed_us for collective in collectives):
+        facts.transit_share = sum(collective.transit_us for collective in collectives) / elapsed
+    if len(stepped) > 1:
+        waits = _waits(stepped)
+        facts.slow_rank = stepped[waits.index(min(waits))].id
+        facts.late_us = (sum(waits) - len(waits) * min(waits)) / (len(waits) - 1)
+    return facts
+
+
+def _waits(ranks: list[Rank]) -> list[float]:
+    """How long each rank waited for others. The slow rank is the one that waits least."""
+    shared = set.intersection(*(set(rank.collectives) for rank in ranks))
+    if not shared:
+        own = [rank.computing_us + rank.free_us for rank in ranks]
+        return [
+            min(max(own) - time, rank.exposed_communication_us)
+            for time, rank in zip(own, ranks, strict=True)
+        ]
+    # A collective ends together everywhere, so it is shortest on the rank that joined last.
+    least = sum(min(rank.collectives[name].elapsed_us for rank in ranks) for name in shared)
+    return [sum(rank.collectives[name].elapsed_us for name in shared) - least for rank in ranks]

@@ -1,0 +1,39 @@
+"""Whether one median can speak for all of a kernel's launches."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from opsherpa.verdict.wording import microseconds
+
+_DISTINCT_RATIO = 1.25
+_WIDE_RATIO = 1.5
+_NOISE_US = 1.0
+
+
+def spread_warning(durations: Sequence[float]) -> str | None:
+    """`durations` is sorted. A few slow launches among many, as in a warm-up, earn no warning."""
+    count = len(durations)
+    edge = count // 10
+    # Stepping over 2% of the launches keeps a few stragglers from bridging two clusters.
+    step = max(1, count // 50)
+    cuts = range(max(0, edge - 1), count - edge - step + (edge > 0))
+    widest = max(
+        cuts, key=lambda cut: durations[cut + step] / max(durations[cut], 1e-9), default=None
+    )
+    if widest is None:
+        return None
+    below, above = durations[widest], durations[widest + step]
+    if above > below * _DISTINCT_RATIO and above - below > _NOISE_US:
+        fast, slow = durations[: widest + 1], durations[widest + 1 :]
+        return (
+            f"The launches fall into distinct clusters: {len(fast):,} around"
+            f" {microseconds(median(fast))} and {len(slow):,} around {microseconds(median(slow))}."
+            " The median may describe neither; profile one case at a time."
+        )
+    low, high = durations[edge], durations[count - 1 - edge]
+    if high > low * _WIDE_RATIO and high - low > _NOISE_US:
+        return (
+            f"The launches vary widely, from {microseconds(low)} to {microseconds(high)} without "
+            "the outer tenths, and may be several clusters. Profile one case at a time."
+        )
+    return None

@@ -1,0 +1,156 @@
+"""Everything under one path: its runs, their chips, and their kernels in order of cost."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from opsherpa.errors import NotFoundError, did_you_mean, shorten
+from opsherpa.hardware.chip import Chip
+from opsherpa.profiles.model import Kernel, Profile
+from opsherpa.verdict.collect_hints import pipe_counters_command
+from opsherpa.verdict.findings import Hit
+from opsherpa.verdict.fused import is_fused, isolate
+from opsherpa.verdict.identify import identify_chip
+from opsherpa.verdict.judge import judge_kernel, judge_run
+from opsherpa.verdict.model import KernelVerdict, NotChecked
+from opsherpa.verdict.wording import microseconds, percent
+
+
+@dataclass(frozen=True)
+class _Entry:
+    kernel: Kernel
+    profile: Profile
+    chip: Chip
+
+
+class Survey:
+    """Kernels are judged only when asked for, since a reply shows few of them."""
+
+    def __init__(
+        self,
+        profiles: list[Profile],
+        soc: str,
+        name_part: str,
+        isolation_runs: tuple[Profile, Profile] | None = None,
+    ) -> None:
+        self._profiles = profiles
+        self._isolation_runs = isolation_runs
+        self.warnings: list[str] = []
+        self.run_hits: list[Hit] = []
+        self.not_checked: list[NotChecked] = []
+        if len(profiles) == 1:
+            self.run_hits, self.not_checked = judge_run(profiles[0])
+        else:
+            self.warnings.append(
+                f"The path holds {len(profiles)} separate captures. Each kernel names its source; "
+                "give one capture for findings on its whole run."
+            )
+        entries, labels = [], set()
+        for profile in profiles:
+            chip, assumptions = identify_chip(profile, soc)
+            labels.add(chip.label)
+            notes = [*profile.warnings, *assumptions]
+            self.warnings += (
+                [f"{self._source(profile)}: {n}" for n in notes] if len(profiles) > 1 else notes
+            )
+            entries += [_Entry(kernel, profile, chip) for kernel in profile.kernels]
+        self.soc = labels.pop() if len(labels) == 1 else None
+        formats = {profile.format for profile in profiles}
+        self.format: str = formats.pop() if len(formats) == 1 else "mixed"
+        self._total_us = sum(entry.kernel.total_us for entry in entries)
+        self._entries = sorted(
+            _matching(entries, name_part), key=lambda entry: -entry.kernel.total_us
+        )
+        if not entries:
+            self.warnings.insert(0, _why_no_kernels(profiles))
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def judge(self, position: int) -> KernelVerdict:
+        entry = self._entries[position]
+        isolation = None
+        # The experiment concerns one kernel: the costliest known to be fused, else the costliest.
+        if self._isolation_runs and entry is max(self._entries, key=lambda e: is_fused(e.kernel)):
+            isolation = isolate(entry.kernel, *self._isolation_runs)
+        verdict = judge_kernel(entry.kernel, entry.profile.format, entry.chip, isolation)
+        if len(self._profiles) > 1:
+            verdict.source = self._source(entry.profile)
+        return verdict
+
+    def summary(self) -> str:
+        """The conclusion: the run's worst finding if it outweighs the kernels', then the top kernel."""
+        sentences = [
+            f"Run: {hit.finding.rule} accounts for {microseconds(hit.finding.recoverable_us)}."
+            f" {hit.advice}"
+            for hit in self.run_hits[:1]
+        ]
+        if not self._entries:
+            return " ".join([*sentences, _why_no_kernels(self._profiles)])
+        top, kernel = self.judge(0), self._entries[0].kernel
+        about = shorten(top.name, 80)
+        if top.duration_us is not None:
+            about += f" ({microseconds(top.duration_us)}"
+            about += (
+                f", {percent(kernel.total_us / self._total_us)} of all kernel time)"
+                if kernel.total_us < self._total_us
+                else ")"
+            )
+        causes = ", then ".join(
+            f"{f.rule} ({microseconds(f.recoverable_us)})" for f in top.findings[:2]
+        )
+        lead = f"Costliest of {len(self)} kernels: " if len(self) > 1 else ""
+        sentences.append(
+            f"{lead}{about} is {top.verdict}"
+            + (f": {causes}." if causes and top.verdict == "NEEDS_OPTIMIZATION" else ".")
+        )
+        worth = top.findings[0].recoverable_us * top.launches if top.findings else 0
+        if self.run_hits and worth > self.run_hits[0].finding.recoverable_us:
+            sentences.reverse()
+        return " ".join(sentences)
+
+    def _source(self, profile: Profile) -> str:
+        paths = [other.source.parts for other in self._profiles]
+        shared = next(
+            (n for n, names in enumerate(zip(*paths, strict=False)) if len(set(names)) > 1),
+            min(map(len, paths)) - 1,
+        )
+        return str(Path(*profile.source.parts[shared:]))
+
+
+def _matching(entries: list[_Entry], name_part: str) -> list[_Entry]:
+    wanted = name_part.casefold()
+    matching = [
+        e
+        for e in entries
+        if wanted in e.kernel.name.casefold() or wanted in e.kernel.op_type.casefold()
+    ]
+    if entries and not matching:
+        names = list(
+            dict.fromkeys(
+                shorten(e.kernel.name, 80)
+                for e in sorted(entries, key=lambda e: -e.kernel.total_us)
+            )
+        )
+        raise NotFoundError(
+            "No AI Core kernel's name holds"
+            f" {shorten(name_part)!r}.{did_you_mean(name_part[:80], names)} The costliest are:"
+            f" {', '.join(names[:8])}."
+        )
+    return matching
+
+
+def _why_no_kernels(profiles: list[Profile]) -> str:
+    kinds: Counter[str] = Counter()
+    for task in (task for profile in profiles for task in profile.other_tasks):
+        kinds[shorten(task.task_type, 30) or "untyped"] += len(task.durations_us)
+    held = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common(4))
+    cause = (
+        f"it holds only {held} tasks"
+        if held
+        else "it has no task table (op_summary or kernel_details)"
+    )
+    return (
+        f"No AI Core kernel is in this capture: {cause}. Check that the program launches the kernel"
+        f" while the profiler runs: {pipe_counters_command(profiles[0].format)}"
+    )

@@ -1,0 +1,100 @@
+"""The checks in front of every HTTP route: Host, Origin and token."""
+
+import hmac
+import ipaddress
+import socket
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from opsherpa.errors import ForbiddenError
+
+_LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "::1"})
+
+
+def error_response(status: int, code: str, message: str) -> JSONResponse:
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse({"error": {"code": code, "message": message}}, status, headers)
+
+
+@dataclass(frozen=True)
+class Policy:
+    names: frozenset[str]
+    # An address cannot be rebound as a name can, so a public server may be reached by any of its own.
+    any_address: bool
+    token: str
+
+    @classmethod
+    def for_host(cls, host: str, token: str, other_names: Iterable[str] = ()) -> "Policy":
+        address = _address(host)
+        loopback = address.is_loopback if address else host.lower() == "localhost"
+        if not loopback and not token:
+            raise ForbiddenError(
+                f"Refusing to listen on {host or 'every address'} without a token: anyone who"
+                " reaches it could read the roots and the gaps. Set OPSHERPA_TOKEN, or use --host"
+                " 127.0.0.1."
+            )
+        names = {host, *other_names} | (set() if loopback else {socket.gethostname()})
+        return cls(
+            _LOOPBACK_NAMES | {_name(name) or name for name in names if name}, not loopback, token
+        )
+
+    def refusal(self, headers: Headers) -> JSONResponse | None:
+        host = headers.get("host", "")
+        name = _name(host)
+        if name not in self.names and not (self.any_address and _address(name)):
+            return error_response(
+                421,
+                "bad_host",
+                "This Host is not allowed. Start the server with --allow-host NAME to add it.",
+            )
+        if (origin := headers.get("origin")) is not None:
+            scheme, _, site = origin.lower().partition("://")
+            if scheme not in ("http", "https") or (
+                site != host.lower() and _name(site) not in self.names
+            ):
+                return error_response(
+                    403, "bad_origin", "Pages from other sites may not call this server."
+                )
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        matches = hmac.compare_digest(given.strip().encode("latin-1"), self.token.encode())
+        if self.token and not (scheme.lower() == "bearer" and matches):
+            return error_response(
+                401,
+                "unauthorized",
+                "Send the header Authorization: Bearer, with the server's OPSHERPA_TOKEN.",
+            )
+        return None
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, policy: Policy) -> None:
+        self._app = app
+        self._policy = policy
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = (
+            None if scope["type"] == "lifespan" else self._policy.refusal(Headers(scope=scope))
+        )
+        await (refusal or self._app)(scope, receive, send)
+
+
+def _name(authority: str) -> str:
+    """The host of `host[:port]`; empty if there is anything else in it."""
+    try:
+        parts = urlsplit(f"//{authority}")
+        plain = parts.netloc == authority and "@" not in authority and parts.port != 0
+    except ValueError:
+        return ""
+    return (parts.hostname or "") if plain else ""
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
