@@ -3,7 +3,7 @@ PORT ?= 8765
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: serve test lint generate
+.PHONY: serve test lint generate bench
 
 serve: $(READY)
 	$(BIN)/opsherpa serve --http --port $(PORT) --root examples
@@ -16,6 +16,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python -m tests.benchmarks.run
 
 generate: $(READY)
 	$(BIN)/python -m opsherpa.tools.generate

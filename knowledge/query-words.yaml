@@ -3,14 +3,14 @@
 # They carry no topic, so a page need not contain them to answer.
 filler: >-
   a about actually after again all also always am an and another any anyone anything are as at be
-  because been before being best between both but by can cannot could d did didn do does doesn doing
+  because been before being best between beyond both but by can cannot could d did didn do does doesn doing
   don done during each either else even ever every explain for from get gets getting give gives go
   goes good got had happen happens has have having he help her here his how however i if in into is
   isn issue it its just keep keeps know let like ll look looks m make makes many may me mean meaning
   means might more most much must my need needs no nor not now of off on once only or other our out
   over please possible problem question quite rather re really s same say says see seem seems seen
   shall she should show shows since so some something still such t tell than that the their them then
-  there these they thing this those though through to too tried try trying under until up upon us use
+  there these they thing things this those though through to too tried try trying under until up upon us use
   used uses using ve versus very via vs want was way we were what when where whether which while who
   whom whose why will with within without won work works would yet you your
   为什么 为啥 怎么办 怎么样 怎么 怎样 如何 什么意思 是什么 什么 哪些 哪个 哪里 哪儿 多少 是否 是不是 有没有 能不能 可不可以 会不会

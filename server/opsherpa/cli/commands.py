@@ -1,6 +1,7 @@
 """One subcommand for each tool. Validation and error messages are the registry's."""
 
 import json
+import sys
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
@@ -38,7 +39,8 @@ def _run(tool: Tool[Any, ResultT], as_json: bool, **arguments: Any) -> ResultT:
 
 def _show(result: ResultT, as_json: bool, for_people: Callable[[ResultT], None]) -> None:
     if as_json:
-        print(json.dumps(as_data(result), ensure_ascii=False, indent=2))
+        unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+        print(json.dumps(as_data(result), ensure_ascii=not unicode, indent=2))
     else:
         for_people(result)
 

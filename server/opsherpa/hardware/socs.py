@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -55,17 +55,17 @@ def skus_of(*architectures: str) -> tuple[Sku, ...]:
     return tuple(sku for sku in soc_table().skus if sku.architecture in architectures)
 
 
+@lru_cache(maxsize=1024)
 def match_skus(name: str) -> tuple[Sku, ...]:
     """One SKU for an exact name, all that fit for a family's name, none for an unknown one."""
     key = _key(name)
     table = soc_table()
-    families = [code for code, family in table.architectures.items() if key in family.aliases]
-    if families:
-        return skus_of(*families)
     exact = tuple(sku for sku in table.skus if key in {_key(sku.name), _model_number(sku)})
-    if exact or key not in {"950pr", "950dt"}:
-        return exact
-    return tuple(sku for sku in table.skus if _key(sku.name).startswith(key))
+    if key in {"950pr", "950dt"}:
+        return tuple(sku for sku in table.skus if _key(sku.name).startswith(key))
+    return exact or skus_of(
+        *(c for c, family in table.architectures.items() if key in family.aliases)
+    )
 
 
 def resolve_soc(name: str) -> tuple[Sku, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opsherpa.errors import BadInputError, shorten
 from opsherpa.families import family_name, known_family
-from opsherpa.hardware.socs import match_skus, resolve_soc
+from opsherpa.hardware.socs import resolve_soc
 from opsherpa.knowledge.library import Corpus
 from opsherpa.knowledge.pages import Page
 
@@ -44,10 +44,12 @@ class Filters:
             return False
         if self.family and meta.family and self.family not in map(family_name, meta.family):
             return False
-        if self.architectures:
-            chips = {sku.architecture for name in meta.architectures for sku in match_skus(name)}
-            if meta.architectures and not chips & self.architectures:
-                return False
+        if (
+            self.architectures
+            and page.architectures
+            and not self.architectures & page.architectures
+        ):
+            return False
         # Pages list the releases that a fact was seen on, not its limits, so only the major counts.
         majors = {int(major) for major in _RELEASE.findall(" ".join(meta.cann_version))}
         return self.cann_major is None or not majors or self.cann_major in majors

@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from opsherpa.errors import BadInputError
+from opsherpa.hardware.socs import match_skus
 from opsherpa.inputs.text import read_text
 from opsherpa.inputs.yaml_data import parse_yaml_as_text
 
@@ -91,6 +92,13 @@ class Page:
             Section(heading, "\n".join(lines[start:end]).strip())
             for (start, heading), end in zip(starts, ends[1:], strict=True)
         ]
+
+    @cached_property
+    def architectures(self) -> frozenset[str]:
+        """The chip families that it holds for; empty if it holds for all."""
+        names = self.meta.architectures
+        known = {sku.architecture for name in names for sku in match_skus(name)}
+        return frozenset(known or names)
 
     @property
     def text(self) -> str:

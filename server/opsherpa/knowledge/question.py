@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from opsherpa.hardware.socs import match_skus
 from opsherpa.knowledge.tokens import RUN, bigrams, normalise, parts, term, terms
 from opsherpa.knowledge.vocabulary import Phrase, vocabulary
 
@@ -15,7 +16,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z]\w*_\w*[A-Za-z]\w*|\w*[a-z]\d?[A-Z]\w*[A-Za-z
 _CODE_CONTEXT = re.compile(r"err|code|ret|fail|status|错|返回|失败|异常", re.I)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Concept:
     text: str
     # A page holds the concept if it holds every term of one spelling.
@@ -23,8 +24,11 @@ class Concept:
     weight: float
     # The terms inside an identifier: they help to find a page, but are not the identifier.
     pieces: Phrase = ()
-    is_identifier: bool = False
+    # An identifier or an error code, which no other word can stand in for.
+    is_name: bool = False
     is_error_code: bool = False
+    # Filled if the concept is the name of a chip.
+    architectures: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -43,17 +47,26 @@ def read_question(text: str, pages_with: Callable[[str], int], page_count: int) 
         pages = max(min(map(pages_with, spelling)) for spelling in spellings)
         weight = math.log(1 + (page_count + 0.5) / (pages + 1))
         is_code = bool(_ERROR_CODE.fullmatch(words)) and (codes_likely or not words.isdigit())
-        is_identifier = bool(_IDENTIFIER.fullmatch(words)) and words.isascii()
-        if words.isdigit() and not is_code:
+        chips = _chips_named(words)
+        is_identifier = bool(_IDENTIFIER.fullmatch(words)) and words.isascii() and not chips
+        if words.isdigit() and not is_code and not chips:
             weight *= 0.3  # The asker's own sizes and counts rarely decide which page answers.
         elif not words.isascii() and len(spellings) == 1:
             weight *= 0.7  # A pair of characters that is not in the glossary may be no word.
         pieces = parts(words) if is_identifier else ()
         concepts.setdefault(
-            spellings, Concept(words, spellings, weight, pieces, is_identifier, is_code)
+            spellings,
+            Concept(words, spellings, weight, pieces, is_identifier or is_code, is_code, chips),
         )
     heaviest = sorted(concepts.values(), key=lambda c: (not c.is_error_code, -c.weight))
     return Question(tuple(heaviest[:MAX_CONCEPTS]), _other_platform(text))
+
+
+def _chips_named(words: str) -> frozenset[str]:
+    # Other bare numbers that the table knows, such as 1001, are more likely sizes.
+    if not re.search(r"\d", words) or (words.isdigit() and words != "950"):
+        return frozenset()
+    return frozenset(sku.architecture for sku in match_skus(words))
 
 
 def _segments(

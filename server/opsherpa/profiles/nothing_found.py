@@ -48,7 +48,13 @@ def _raw_data(scan: Scan) -> str | None:
     def holds(folder: Path, *names: str) -> bool:
         return any(f.parent == folder and f.name.startswith(names) for f in scan.listing.folders)
 
-    for folder in scan.listing.folders:
+    # The path may also be a part of the raw data, such as device_0.
+    above = [
+        p
+        for p in scan.path.parents[:2]
+        if p.name.startswith("PROF_") and not scan.beside(p, "mindstudio_profiler_output/*")
+    ]
+    for folder in scan.listing.folders + above:
         if holds(folder, "mindstudio_profiler_output", "ASCEND_PROFILER_OUTPUT"):
             return (
                 f"{folder} was exported, but holds no op_summary or kernel_details CSV. No kernel "

@@ -1,12 +1,14 @@
 """A table with one row for each task, from a CSV file or a database, to kernels."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from statistics import median
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
+from opsherpa.errors import BadInputError
 from opsherpa.inputs.cells import text_of
 from opsherpa.inputs.tables import Row
 from opsherpa.profiles import counters
@@ -23,52 +25,91 @@ _IDENTITY = (
 )
 _AI_CORE = re.compile(r"(KERNEL_)?(AI_?CORE|AI_?VECTOR_?CORE|AIVEC|AIV|AIC|MIX_AI[CV])")
 
+_CANDIDATES = 5
+_UNLIKE = 0.1
+
 ReadNumber = Callable[[Row, str], float | None]
 
 
 def add_tasks(profile: Profile, frame: pl.DataFrame, number: ReadNumber) -> None:
     """`frame` has op_summary's column keys, and its `task_duration` is already a number.
 
-    Only one row of each kernel is parsed in full, which keeps very long runs quick.
+    Only a few rows of each kernel are parsed in full, which keeps very long runs quick.
     """
     counter_columns = [column for column in frame.columns if counters.counter_of(column)]
     profile.counter_columns |= frozenset(counter_columns)
     profile.device.likely = counters.architectures_writing(profile.counter_columns, per_block=False)
+    kernels = []
+    for durations, rows in _groups(frame, counter_columns):
+        name, task_type = text_of(rows[0].get("op_name")), text_of(rows[0].get("task_type")).upper()
+        if kind := _other_kind(name, task_type):
+            profile.other_tasks.append(OtherTask(kind, name, task_type, durations))
+            continue
+        try:
+            row = _most_typical(rows, counter_columns, number)
+            kernel = _kernel(name, task_type, row, durations, counter_columns, number)
+        except BadInputError as error:
+            # Such a row has usually lost a cell, so its shapes are in the wrong columns too.
+            kernel = Kernel(name, durations, warnings=[f"Its counters are not used. {error}"])
+        for core in kernel.cores:
+            launch = row["task_duration"]
+            counters.rescale(core, kernel.duration_us / launch if launch else 1)
+        kernels.append(kernel)
+    profile.kernels = pool_launches(profile.kernels + kernels)
+
+
+def _groups(
+    frame: pl.DataFrame, counter_columns: list[str]
+) -> Iterator[tuple[list[float], list[dict[str, Any]]]]:
+    """Each kernel's sorted durations, and the rows of the few launches nearest their median."""
     duration = pl.col("task_duration")
-    # A launch's counters can be N/A throughout, so the typical launch is sought among the rest.
+    # A launch's counters can be N/A throughout, so launches that have any are preferred.
     cycles = [
         pl.col(c).cast(pl.String).str.contains("[1-9]")
         for c in counter_columns
         if c.endswith("total_cycles")
     ]
-    counted = pl.any_horizontal(cycles).fill_null(False) if cycles else duration.is_not_null()
-    distance = (duration - duration.median()).abs() + pl.when(pl.col("_counted")).then(0).otherwise(
-        1e18
-    )
+    uncounted = ~pl.any_horizontal(cycles).fill_null(False) if cycles else duration.is_null()
+    distance = (duration - duration.median()).abs() + pl.col("_uncounted") * 1e9
     groups = (
         frame.lazy()
         .with_row_index("_row")
         .filter(duration >= 0)
-        .with_columns(_counted=counted)
+        .with_columns(_uncounted=uncounted.cast(pl.Float64))
         .group_by([column for column in _IDENTITY if column in frame.columns])
-        .agg(durations=duration.sort(), typical=pl.col("_row").get(distance.arg_min()))
-        .sort("typical")
+        .agg(
+            durations=duration.sort(),
+            nearest=pl.col("_row").gather(distance.arg_sort().head(_CANDIDATES)),
+            first=pl.col("_row").first(),
+        )
+        .sort("first")
         .collect()
     )
-    kernels = []
-    typical_rows = frame[groups["typical"]].iter_rows(named=True)
-    for row, durations in zip(typical_rows, groups["durations"].to_list(), strict=True):
-        name, task_type = text_of(row.get("op_name")), text_of(row.get("task_type")).upper()
-        if kind := _other_kind(name, task_type):
-            profile.other_tasks.append(OtherTask(kind, name, task_type, durations))
-            continue
-        kernel = _kernel(name, task_type, row, durations, counter_columns, number)
-        for core in kernel.cores:
-            counters.rescale(
-                core, median(durations) / row["task_duration"] if row["task_duration"] else 1
-            )
-        kernels.append(kernel)
-    profile.kernels = pool_launches(profile.kernels + kernels)
+    nearest = groups["nearest"].to_list()
+    rows = frame[[position for positions in nearest for position in positions]].iter_rows(
+        named=True
+    )
+    for durations, positions in zip(groups["durations"].to_list(), nearest, strict=True):
+        yield durations, list(islice(rows, len(positions)))
+
+
+def _most_typical(
+    rows: list[dict[str, Any]], columns: list[str], number: ReadNumber
+) -> dict[str, Any]:
+    """The launch nearest the median, unless its ratios are unlike those of its neighbours."""
+    ratios = [column for column in columns if column.endswith("_ratio")]
+    if len(rows) < 3 or not ratios:
+        return rows[0]
+    counted = [
+        (row, values) for row in rows if any(values := [number(row, c) or 0 for c in ratios])
+    ]
+    usual = [median(column) for column in zip(*(values for _, values in counted), strict=True)]
+    alike = (
+        row
+        for row, values in counted
+        if all(abs(a - b) <= _UNLIKE for a, b in zip(values, usual, strict=True))
+    )
+    return next(alike, rows[0])
 
 
 def _other_kind(name: str, task_type: str) -> Literal["ai_cpu", "communication", "other"] | None:

@@ -17,7 +17,7 @@ Facts = Mapping[str, Any]
 
 
 class Expression:
-    """A fact that is None is unknown. `false and unknown` is false; `true and unknown` is unknown."""
+    """None is unknown: `false and unknown` is false, and `true and unknown` is unknown."""
 
     def __init__(self, source: str, known_names: Collection[str]) -> None:
         try:

@@ -1,6 +1,6 @@
 """Everything under one path: its runs, their chips, and their kernels in order of cost."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,14 +46,19 @@ class Survey:
                 "give one capture for findings on its whole run."
             )
         entries, labels = [], set()
+        noted_by: dict[str, list[Profile]] = defaultdict(list)
         for profile in profiles:
             chip, assumptions = identify_chip(profile, soc)
             labels.add(chip.label)
-            notes = [*profile.warnings, *assumptions]
-            self.warnings += (
-                [f"{self._source(profile)}: {n}" for n in notes] if len(profiles) > 1 else notes
-            )
+            for note in [*profile.warnings, *assumptions]:
+                noted_by[note].append(profile)
             entries += [_Entry(kernel, profile, chip) for kernel in profile.kernels]
+        for note, noters in noted_by.items():
+            others = f" and {len(noters) - 1} more" if len(noters) > 1 else ""
+            everywhere = len(noters) >= len(profiles)
+            self.warnings.append(
+                note if everywhere else f"{self._source(noters[0])}{others}: {note}"
+            )
         self.soc = labels.pop() if len(labels) == 1 else None
         formats = {profile.format for profile in profiles}
         self.format: str = formats.pop() if len(formats) == 1 else "mixed"
@@ -79,7 +84,7 @@ class Survey:
         return verdict
 
     def summary(self) -> str:
-        """The conclusion: the run's worst finding if it outweighs the kernels', then the top kernel."""
+        """The run's worst finding and the costliest kernel's, the weightier first."""
         sentences = [
             f"Run: {hit.finding.rule} accounts for {microseconds(hit.finding.recoverable_us)}."
             f" {hit.advice}"

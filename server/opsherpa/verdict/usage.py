@@ -64,7 +64,7 @@ def usage_of(core: Core, duration_us: float, chip: Chip) -> Usage:
     times = core.block_times
     if counts and len(times) > counts[0]:
         available = min(counts, key=lambda count: abs(max(_in_rounds(times, count)) - duration_us))
-        # Blocks that cannot have queued within the duration ran side by side, whatever the table says.
+        # Blocks that cannot have queued within the duration ran side by side.
         if sum(times) / available <= duration_us * _OVERSHOOT:
             times = _in_rounds(times, available)
     times = [min(time, duration_us) for time in times]

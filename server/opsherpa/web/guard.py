@@ -24,7 +24,7 @@ def error_response(status: int, code: str, message: str) -> JSONResponse:
 @dataclass(frozen=True)
 class Policy:
     names: frozenset[str]
-    # An address cannot be rebound as a name can, so a public server may be reached by any of its own.
+    # An address cannot be rebound as a name can, so a public server answers to any.
     any_address: bool
     token: str
 

@@ -29,10 +29,9 @@ def hottest(tables: list[Table]) -> list[Hotspot]:
             instruction, line = text_of(row.get("instr")), text_of(row.get("code"))
             if "instr" in table.columns:
                 address = text_of(row.get("addr"))
-                where = (
-                    f"{instruction[:60]} at"
-                    f" {hex(int(address)) if re.fullmatch('[0-9]{1,20}', address) else address[:20]}"
-                )
+                if re.fullmatch("[0-9]{1,20}", address):
+                    address = hex(int(address))  # As the trace and the disassembler show it.
+                where = f"{instruction[:60]} at {address[:20]}"
                 wanted = bool(instruction) and role_of(instruction) == "work"
             else:
                 where, wanted = line[-120:], bool(line) and not _TOOLKIT.search(line)

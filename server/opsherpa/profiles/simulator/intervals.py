@@ -22,7 +22,7 @@ class Intervals:
 
     @classmethod
     def covering(cls, starts: Times, ends: Times) -> "Intervals":
-        """Sorts its arguments in place. A union does not depend on which end belongs to which start."""
+        """Sorts its arguments in place: for a union, starts and ends need not stay paired."""
         starts.sort()
         ends.sort()
         opens = np.ones(len(starts), bool)
@@ -44,7 +44,7 @@ class Intervals:
         return float((self.ends - self.starts).sum())
 
     def between(self, start: float, end: float) -> "Intervals":
-        """The intervals that begin in [start, end], and any before them that reaches in, clipped."""
+        """The part that lies between two times."""
         low, high = np.searchsorted(self.ends, start), np.searchsorted(self.starts, end)
         return Intervals(
             self.starts[low:high].clip(start, end), self.ends[low:high].clip(start, end)

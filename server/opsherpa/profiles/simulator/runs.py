@@ -147,7 +147,7 @@ def _from_traces(scan: Scan, paths: list[Path], name: str, profile: Profile) -> 
     span = max(core.end for core in ran) - min(core.start for core in ran)
     profile.device.likely = ("950",) if trace.is_950 else ()
     profile.warnings += trace.warnings
-    warnings = [f"The trace holds {len(ran)} cores; the simulator may have run more."]
+    warnings = [f"Cores in the trace: {len(ran)}. The simulator may have run more."]
     if trace.in_ticks:
         hint = "" if scan.clock_mhz else " Pass soc to use its clock."
         warnings.append(f"The trace counts ticks; times assume {mhz:,.0f} MHz.{hint}")

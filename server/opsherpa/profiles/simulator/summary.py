@@ -95,7 +95,7 @@ def _cores(summary: Any, duration_us: float) -> list[Core]:
 
 
 def _spans(loads: list[float], ratio: float) -> list[float]:
-    """Each core's time as a share of the kernel's, from the shortest at 1 / ratio to the longest."""
+    """Each core's share of the kernel's time, from 1 / ratio for the least loaded up to 1."""
     shortest = 1 / ratio
     if len(set(loads)) < 2:
         return [1.0, shortest] if ratio > 1 else [1.0] * max(1, len(loads))

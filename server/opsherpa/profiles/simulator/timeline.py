@@ -12,7 +12,7 @@ from opsherpa.profiles.simulator.names import type_of
 from opsherpa.profiles.simulator.trace import CoreTrace, Trace
 
 _COPY_PIPES: tuple[Pipe, ...] = ("mte2", "mte1", "mte3", "fixpipe")
-# When several run during a bubble, the first is taken for its cause: compute needs its inputs first.
+# When several run during a bubble, the first is taken for its cause: inputs come first.
 _CAUSES = (*_COPY_PIPES, "other cores", "scalar")
 _INTERVALS_PER_WINDOW = 250_000
 

@@ -67,9 +67,7 @@ def read_trace(path: Path, trace: Trace, on_read: Callable[[int], None]) -> None
         except (AttributeError, LookupError, TypeError, ValueError):
             malformed += 1
     if malformed:
-        trace.warnings.append(
-            f"{malformed:,} events of {path.name} are malformed and are left out."
-        )
+        trace.warnings.append(f"Malformed events in {path.name} are left out: {malformed:,}.")
     for (pid, thread, role), recorder in lanes.items():
         _add_lane(trace, path, process_names.get(pid, str(pid)), thread, role, recorder.take())
 

@@ -1,0 +1,108 @@
+import inspect
+import json
+import re
+import shlex
+
+import pytest
+
+from opsherpa.cli import commands
+from opsherpa.tools.registry import TOOLS
+from tests.support import synthetic as make
+from tests.support.clients import cli
+from tests.support.places import EXAMPLES, ROOT
+
+COMMANDS = {
+    "ops_verdict": commands.verdict,
+    "kb_search": commands.search,
+    "kb_read": commands.read,
+    "gap_log": commands.log_gap,
+    "gap_report": commands.report_gaps,
+}
+
+
+@pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.name)
+def test_every_argument_of_every_tool_has_a_flag(tool):
+    assert set(tool.arguments.model_fields) <= set(
+        inspect.signature(COMMANDS[tool.name]).parameters
+    )
+
+
+def test_json_is_the_tools_result(verdict):
+    path = EXAMPLES / "training-step"
+    assert json.loads(cli("verdict", path, "--soc", "910B2", "--json").stdout) == verdict(
+        path, soc="910B2"
+    )
+
+
+@pytest.mark.parametrize(
+    ("example", "phrases"),
+    [
+        (
+            "uneven-scan",
+            ["L1_SCALAR_BOUND", "L2_IMBALANCE_SEVERE", "opsherpa read rule-l1-scalar-bound"],
+        ),
+        ("small-copies", ["256 bytes", "12 of 48"]),
+        ("training-step", ["L2_HOST_DISPATCH_BLOCK", "L2_AICPU_FALLBACK", "NEAR_LIMIT"]),
+        ("single-buffer", ["L0_STALL_DOMINANT", "Bubbles in the vector pipe"]),
+    ],
+)
+def test_the_examples_show_what_their_readme_says(example, phrases):
+    output = cli("verdict", EXAMPLES / example).stdout
+    assert [phrase for phrase in phrases if phrase not in output] == []
+
+
+def test_the_readmes_commands_print_what_it_shows(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    sessions = re.findall(
+        r"^\$ opsherpa (.*)\n((?:(?!\$ |```).*\n)*)", (ROOT / "README.md").read_text(), re.M
+    )
+    assert sessions
+    for arguments, shown in sessions:
+        done = cli(*shlex.split(arguments))
+        assert done.returncode == 0, done.stderr
+        assert [line for line in shown.splitlines() if line.strip("… ") not in done.stdout] == []
+
+
+def test_search_read_and_gaps():
+    assert "opsherpa read datacopypad" in cli("search", "DataCopyPad").stdout
+    assert "Source: https://" in cli("read", "datacopypad").stdout
+    assert "count 1" in cli("search", "sourdough", "starter").stdout
+    assert "count 2" in cli("gaps", "log", "sourdough starter").stdout
+    assert re.search(r"2 +gap-\w+ .*sourdough starter", cli("gaps").stdout)
+    assert json.loads(cli("gaps", "report", "--json").stdout)["total"] == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("verdict", "absent"),
+        ("read", "absent"),
+        ("gaps", "--status", "x"),
+        ("serve", "--port", "1"),
+    ],
+)
+def test_an_error_is_one_line_and_a_non_zero_exit(arguments):
+    done = cli(*arguments)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+
+
+def test_an_error_as_json():
+    done = cli("verdict", "absent", "--json")
+    assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (1, "not_found")
+
+
+def test_users_text_stays_text(tmp_path):
+    name = "[bold]k[/x]\x1b[2J"
+    make.msprof_op(tmp_path, [make.block(100, vec=0.9)], name=name)
+    cli("gaps", "log", name)
+    for output in (cli("verdict", tmp_path).stdout, cli("gaps").stdout):
+        assert ("[bold]k[/x]" in output, "\x1b" in output) == (True, False)
+
+
+def test_a_terminal_that_is_not_utf8():
+    plain, as_json = (
+        cli("verdict", EXAMPLES / "uneven-scan", *flag, PYTHONIOENCODING="ascii")
+        for flag in ((), ("--json",))
+    )
+    assert (plain.returncode, "L1_SCALAR_BOUND" in plain.stdout) == (0, True)
+    assert "µs" in json.loads(as_json.stdout)["summary"]

@@ -1,0 +1,119 @@
+import pytest
+
+from opsherpa import locations
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.access import FileAccess
+from opsherpa.tools.context import Services
+from opsherpa.tools.replies import as_text
+from tests.support.calls import caller
+
+
+@pytest.fixture(scope="module")
+def search(tmp_path_factory):
+    services = Services(
+        tmp_path_factory.mktemp("index"), [locations.data_root() / "knowledge"], FileAccess()
+    )
+    return lambda query, **filters: caller(services)("kb_search", query=query, **filters)
+
+
+def ids(result):
+    return [hit["id"] for hit in result["hits"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "page"),
+    [
+        ("DataCopyPad", "datacopypad"),
+        ("datacopypad", "datacopypad"),
+        ("ＤａｔａＣｏｐｙＰａｄ 非对齐", "datacopypad"),
+        ("aiv_mte2_ratio", "pipes-and-counters"),
+        ("507035", "error-507035-vector-core-exception"),
+        (
+            (
+                "[ERROR] RUNTIME(88,app):2026-01-02 stream 7 synchronize failed, retCode=507035 in"
+                " /srv/x.cc:120"
+            ),
+            "error-507035-vector-core-exception",
+        ),
+        ("bisheng crashes with LLVM ERROR", "bisheng-crash-ascend-home-path"),
+        ("怎么用 bisheng 编译 kernel", "bisheng-direct-launch-build"),
+        ("多核负载不均衡", "balance-work-across-cores"),
+        ("双缓冲", "double-buffering"),
+        ("optimising a scalar bound kernel", "rule-l1-scalar-bound"),
+        ("how big is UB on 950", "ascend950-ub-budget"),
+        ("level-0 mask ignored", "level0-mask-ignored"),
+        ("L2_CORE_TAIL", "rule-l2-core-tail"),
+        ("time-budget", "time-budget"),
+    ],
+)
+def test_answered(search, query, page):
+    result = search(query)
+    assert (result["status"], "gap" in result) == ("answered", False)
+    assert page in ids(result)[:3]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "sourdough starter recipe",
+        "红烧肉怎么做",
+        "error 507999",
+        "how do I avoid bank conflicts in CUDA",
+        "DataCopyStrided alignment",
+        "how to install the driver",
+        "flash attention backward with dropout",
+        "kernel",
+        "what is it",
+    ],
+)
+def test_not_answered_and_counted(search, query):
+    result = search(query)
+    assert result["status"] != "answered"
+    assert result["gap"]["count"] == 1
+
+
+def test_unrelated_questions_get_no_hits(search):
+    assert search("how to bake bread at high altitude")["hits"] == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        'AscendC::Add (x AND "y',
+        "title:* OR [a TO b]^9",
+        "'; DROP TABLE gaps; --",
+        "核",
+        "a\0b",
+        "mask " * 3000,
+    ],
+)
+def test_query_syntax_is_only_text(search, query):
+    assert len(as_text(search(query, limit=50)).encode()) < 10_000
+
+
+def test_filters(search):
+    assert "ascend950-ub-budget" in ids(search("UB size", soc="950"))
+    assert "ascend950-ub-budget" not in ids(search("UB size", soc="Ascend910B2"))
+    assert all(
+        name.startswith("rule-") for name in ids(search("scalar bound", type="rule")) or [""]
+    )
+    assert "rule-l1-cube-bound" in ids(search("cube bound", family="gemm"))
+    assert "rule-l1-cube-bound" not in ids(search("cube bound", family="sort"))
+    assert "level0-mask-ignored" in ids(search("mask ignored", cann="9.1.0"))
+    assert "level0-mask-ignored" not in ids(search("mask ignored", cann="8.3.RC1"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"family": "bread"}, "elementwise"),
+        ({"soc": "h100"}, "Ascend910B2"),
+        ({"type": "poem"}, "pitfall"),
+        ({"cann": "new"}, "8.5.0"),
+        ({"query": " "}, "empty"),
+        ({"query": "?!"}, "no word"),
+    ],
+)
+def test_bad_arguments_name_what_would_work(search, arguments, message):
+    with pytest.raises(BadInputError, match=message):
+        search(**{"query": "mask"} | arguments)

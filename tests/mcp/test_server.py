@@ -1,0 +1,108 @@
+"""The official client against a real server process."""
+
+import json
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import pytest
+from mcp import Client, MCPError
+
+from opsherpa.tools.registry import TOOLS
+from tests.support import synthetic as make
+from tests.support.clients import http_server, stdio_client
+from tests.support.places import EXAMPLES
+
+pytestmark = pytest.mark.anyio
+REVISIONS = {"auto": "2026-07-28", "legacy": "2025-11-25"}
+
+
+@asynccontextmanager
+async def connected(transport, mode):
+    if transport == "stdio":
+        async with stdio_client(mode) as client:
+            yield client
+    else:
+        with http_server("--root", EXAMPLES) as url:
+            async with Client(f"{url}/mcp", mode=mode) as client:
+                yield client
+
+
+@pytest.mark.parametrize("mode", REVISIONS)
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+async def test_the_whole_path(transport, mode):
+    async with connected(transport, mode) as client:
+        assert client.protocol_version == REVISIONS[mode]
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert all(
+            tool.output_schema and tool.annotations.open_world_hint is False
+            for tool in tools.values()
+        )
+        assert [name for name, tool in tools.items() if not tool.annotations.read_only_hint] == [
+            "gap_log"
+        ]
+        called = set()
+
+        async def call(name, **arguments):
+            called.add(name)
+            reply = await client.call_tool(name, arguments)
+            assert not reply.is_error, reply.content
+            assert json.loads(reply.content[0].text) == reply.structured_content
+            return reply.structured_content
+
+        verdict = await call("ops_verdict", path=str(EXAMPLES / "uneven-scan"))
+        first = verdict["kernels"][0]["findings"][0]
+        assert first["rule"] == "L1_SCALAR_BOUND"
+        page = await call("kb_read", id=first["page"])
+        assert "scalar" in page["title"]
+        assert (await call("kb_search", query="双缓冲"))["status"] == "answered"
+        gap = (await call("kb_search", query="sourdough starter"))["gap"]
+        assert await call("gap_log", query="sourdough starter") == {"id": gap["id"], "count": 2}
+        assert [each["count"] for each in (await call("gap_report"))["gaps"]] == [2]
+        assert called == set(tools) == {tool.name for tool in TOOLS}
+
+        misspelt = await client.call_tool("ops_verdict", {"path": "x", "chip": "a2"})
+        assert misspelt.is_error
+        assert "Unknown argument 'chip'" in misspelt.content[0].text
+
+        uris = {resource.uri for resource in (await client.list_resources()).resources}
+        assert {f"kb://page/{page['id']}", "skill://ops-verdict/SKILL.md"} <= uris
+        assert (
+            page["text"] in (await client.read_resource(f"kb://page/{page['id']}")).contents[0].text
+        )
+        assert (
+            "ops_verdict"
+            in (await client.read_resource("skill://ops-verdict/SKILL.md")).contents[0].text
+        )
+        assert (await client.list_resource_templates()).resource_templates[
+            0
+        ].uri_template == "kb://page/{id}"
+        with pytest.raises(MCPError, match="No page"):
+            await client.read_resource("kb://page/absent")
+
+
+async def test_the_handshake_touches_no_index_and_slow_work_reports_progress(home, tmp_path):
+    trace = make.trace(tmp_path / "trace.json", make.tile_events(30_000, 2, 2, 1, False))
+    async with stdio_client() as client:
+        await client.list_tools()
+        assert list(home.iterdir()) == []
+        for tool, arguments in (
+            ("kb_search", {"query": "mask"}),
+            ("ops_verdict", {"path": str(trace)}),
+        ):
+            shares = []
+
+            async def note(done, total, message, shares=shares):
+                shares.append(done / total)
+
+            await client.call_tool(tool, arguments, progress_callback=note)
+            assert len(shares) > 1
+            assert shares == sorted(shares)
+
+
+def test_starting_imports_nothing_heavy():
+    program = "import sys, opsherpa.cli.main, opsherpa.mcp.server; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert {"polars", "numpy", "whoosh", "sqlalchemy", "fastapi"}.isdisjoint(loaded)
