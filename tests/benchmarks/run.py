@@ -1,6 +1,6 @@
 """Speed and memory, each beside its baseline in one run: `make bench`.
 
-Every measurement runs in a fresh process, so that peak memory is its own.
+Every measurement runs in a fresh process, so that peak memory is its own. Linux only.
 """
 
 import json
@@ -16,14 +16,15 @@ ROWS = 500_000
 TRACE_BYTES = 10**9
 
 _MEASURE = """
-import json, resource, sys, time
+import json, re, sys, time
 {prepare}
 times = []
 for _ in range({repeats}):
     start = time.perf_counter()
     {work}
     times.append(time.perf_counter() - start)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+# Not getrusage, whose peak starts at the parent's.
+peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 print(json.dumps([min(times), peak / 1e6, len(globals().get("reports", ()))]))
 """
 _VERDICT = """

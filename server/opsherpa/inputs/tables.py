@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -75,14 +75,14 @@ class Table:
             rows = rows[:-1]
         return [row for row in rows if any(cell.strip() for cell in row.values())]
 
-    def frame(self) -> "pl.DataFrame":
-        """Every cell as text, for files of any size."""
+    def frame(self, wanted: Sequence[str]) -> "pl.DataFrame":
+        """The wanted columns as text, for files of any size."""
         import polars as pl
 
         as_written = self.encoding == "utf_8" and not self.bare_cr and not self.lines_above
 
         def read(source: Path | bytes) -> pl.DataFrame:
-            return pl.read_csv(
+            table = pl.scan_csv(
                 source,
                 separator=self.delimiter,
                 new_columns=list(self.columns),
@@ -90,6 +90,7 @@ class Table:
                 truncate_ragged_lines=True,
                 glob=False,
             )
+            return table.select(wanted).collect()
 
         try:
             if as_written:

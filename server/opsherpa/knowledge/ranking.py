@@ -65,11 +65,14 @@ def match_page(question: Question, page: PageTerms) -> Match:
     asked = [c for c in concepts if c not in implied or _count(c, page.topic)] or list(concepts)
     asked_weight = sum(concept.weight for concept in asked)
 
+    in_page = [c for c in concepts if _count(c, page.topic) or _count(c, page.body)]
+    held = [concept for concept in in_page if concept in asked]
+
     def share(counts: Counter[str], given: Collection[Concept] = ()) -> float:
-        return sum(c.weight for c in asked if c in given or _count(c, counts)) / asked_weight
+        return sum(c.weight for c in held if c in given or _count(c, counts)) / asked_weight
 
     def density(counts: Counter[str]) -> float:
-        return sum(c.weight * _saturate(_count(c, counts), 0.3) for c in concepts)
+        return sum(c.weight * _saturate(_count(c, counts), 0.3) for c in in_page)
 
     best = max(range(len(page.sections)), key=lambda number: density(page.sections[number]))
     score = covered = 0.0
@@ -91,8 +94,8 @@ def match_page(question: Question, page: PageTerms) -> Match:
         else:
             missing.append(concept)
             if concept.pieces:
-                held = sum(piece in page.topic for piece in concept.pieces)
-                score += 0.3 * concept.weight * held / len(concept.pieces)
+                pieces = sum(piece in page.topic for piece in concept.pieces)
+                score += 0.3 * concept.weight * pieces / len(concept.pieces)
     # Concepts that meet in one symptom line or one section count for more than scattered ones.
     together = 0.35 * max(map(share, page.lines)) + 0.15 * share(page.sections[best])
     known_code = any(concept.is_error_code for concept in on_topic)
@@ -142,7 +145,11 @@ def _answers(question: Question, best: Match) -> bool:
 
 
 def _count(concept: Concept, counts: Counter[str]) -> int:
-    return sum(min(counts.get(term, 0) for term in spelling) for spelling in concept.spellings)
+    total = 0
+    for spelling in concept.spellings:
+        if spelling[0] in counts:  # Most are absent, and this is the search's inner loop.
+            total += min(counts[term] for term in spelling)
+    return total
 
 
 def _saturate(count: float, half: float) -> float:

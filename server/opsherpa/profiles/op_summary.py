@@ -22,6 +22,10 @@ _RENAMED = {
 }
 
 
+# What tells one launch from another when a run was exported twice.
+_LAUNCH = ("device_id", "stream_id", "task_id", "op_name", "task_start_time")
+
+
 def is_kernel_details(columns: Columns) -> bool:
     return {"name", "accelerator_core", "duration"} <= columns
 
@@ -34,13 +38,15 @@ def read_into(profile: Profile, tables: list[Table]) -> None:
     """The tables are slices or repeated exports of one run, all with the same columns."""
     import polars as pl
 
-    from opsherpa.profiles.tasks import add_tasks
+    from opsherpa.profiles.tasks import add_tasks, is_needed
 
     tables = [_with_usual_names(table) for table in tables]
-    frame = pl.concat([_frame(table, profile) for table in tables], rechunk=False)
-    if len(tables) > 1 and "task_start_time" in frame.columns:
-        launch = ("device_id", "stream_id", "task_id", "op_name", "task_start_time")
-        frame = frame.unique([c for c in launch if c in frame.columns], maintain_order=True)
+    columns = tables[0].columns
+    launch = [c for c in _LAUNCH if c in columns] if len(tables) > 1 else []
+    wanted = [column for column in columns if is_needed(column) or column in launch]
+    frame = pl.concat([_frame(table, wanted, profile) for table in tables], rechunk=False)
+    if "task_start_time" in launch:
+        frame = frame.unique(launch, maintain_order=True)
     add_tasks(profile, frame, tables[0].number)
 
 
@@ -53,10 +59,10 @@ def _with_usual_names(table: Table) -> Table:
     return dataclasses.replace(table, titles=titles, columns=tuple(titles))
 
 
-def _frame(table: Table, profile: Profile) -> "pl.DataFrame":
+def _frame(table: Table, wanted: list[str], profile: Profile) -> "pl.DataFrame":
     import polars as pl
 
-    frame = table.frame()
+    frame = table.frame(wanted)
     profile.warnings += table.warnings
     text = frame["task_duration"]
     plain = pl.Series([None] * len(text)) if table.decimal_comma else text

@@ -23,12 +23,24 @@ _IDENTITY = (
     "output_shapes",
     "output_data_types",
 )
+_DESCRIPTIVE = (
+    "op_type",
+    "task_duration",
+    "block_dim",
+    "mix_block_dim",
+    "input_formats",
+    "output_formats",
+)
 _AI_CORE = re.compile(r"(KERNEL_)?(AI_?CORE|AI_?VECTOR_?CORE|AIVEC|AIV|AIC|MIX_AI[CV])")
 
 _CANDIDATES = 5
 _UNLIKE = 0.1
 
 ReadNumber = Callable[[Row, str], float | None]
+
+
+def is_needed(column: str) -> bool:
+    return column in _IDENTITY or column in _DESCRIPTIVE or bool(counters.counter_of(column))
 
 
 def add_tasks(profile: Profile, frame: pl.DataFrame, number: ReadNumber) -> None:
