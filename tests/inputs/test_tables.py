@@ -35,6 +35,12 @@ FORMS = {
     "cr": {"lineterminator": "\r"},
     "quoted": {"quoting": csv.QUOTE_ALL},
     "semicolons and decimal commas": {"delimiter": ";", "change": decimal_comma},
+    "decimal commas in some columns": {
+        "delimiter": ";",
+        "change": lambda rows: [
+            a[:12] + b[12:] for a, b in zip(decimal_comma(rows), rows, strict=True)
+        ],
+    },
     "percent signs": {"change": percent},
     "upper-case header": {"change": lambda rows: [[title.upper() for title in rows[0]], *rows[1:]]},
     "padded": {"change": lambda rows: [[f" {cell} " for cell in row] for row in rows]},

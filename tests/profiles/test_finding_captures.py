@@ -65,7 +65,7 @@ def test_other_unfinished_captures(verdict, tmp_path, folder, message):
         (
             "op_summary.csv",
             b"Op Name,Task Type,Task Duration(ms)\nAdd,AI_CORE,1\n",
-            r"Task Duration\(ms\)",
+            r"lacks the column Task Duration\(us\)",
         ),
         ("op_summary.csv", bytes(range(256)) * 9, "not text|not a profile"),
         ("capture.zip", b"PK\3\4", "Unpack it"),

@@ -19,9 +19,13 @@ if TYPE_CHECKING:
 _HEAD_BYTES = 32 * 1024
 _TITLE_LINES = 12
 _DELIMITERS = ",;\t|"
-_DECIMAL_COMMA = re.compile(r"[-+]?[\d. ]*\d,(\d{1,2}|\d{4,})(e[-+]?\d+)?\s*%?|[-+]?0,\d+", re.I)
+# Three digits after the mark could be a group of thousands, unless the rest of the number says not.
+_ONLY_DECIMAL = (
+    r"[-+]?([\d{0} ]*\d{1}(\d\d?|\d{{4,}})|(0|\d{{4,}}|[\d{0} ]+[{0} ]\d+){1}\d+)(e[-+]?\d+)?\s*%?"
+)
+_DECIMAL_COMMA = re.compile(_ONLY_DECIMAL.format(".", ","), re.I)
+_DECIMAL_POINT = re.compile(_ONLY_DECIMAL.format(",", r"\."), re.I)
 _THREE_AFTER_COMMA = re.compile(r"[-+]?\d+,\d{3}")
-_DECIMAL_POINT = re.compile(r"[-+]?[\d, ]*\d\.(\d{1,2}|\d{4,})(e[-+]?\d+)?\s*%?|[-+]?0\.\d+", re.I)
 
 Row = Mapping[str, str | None]
 
@@ -36,7 +40,7 @@ class Table:
     encoding: str = "utf_8"
     delimiter: str = ","
     lines_above: int = 0
-    decimal_comma: bool = False
+    decimal_commas: frozenset[str] = frozenset()
     bare_cr: bool = False
 
     def number(self, row: Row, key: str) -> float | None:
@@ -44,7 +48,7 @@ class Table:
         cell = row.get(key)
         title = self.titles.get(key, key)
         try:
-            return parse_number(cell, self.decimal_comma, 1.0 if "%" in title else 0.01)
+            return parse_number(cell, key in self.decimal_commas, 1.0 if "%" in title else 0.01)
         except ValueError:
             raise BadInputError(
                 f"{self.path}: column {title} holds {shorten(cell or '', 40)!r}, which is not "
@@ -141,7 +145,7 @@ def open_table(path: Path, recognise: Callable[[frozenset[str]], object]) -> Tab
                 encoding,
                 delimiter,
                 above,
-                _uses_decimal_comma(columns, body, delimiter),
+                _decimal_comma_columns(columns, body, delimiter),
                 bare_cr="\n" not in text,
             )
     titles = _split(lines[0], max(_DELIMITERS, key=lines[0].count))
@@ -161,17 +165,22 @@ def _unique_keys(titles: list[str]) -> tuple[str, ...]:
     return tuple(keys)
 
 
-def _uses_decimal_comma(columns: tuple[str, ...], body: list[list[str]], delimiter: str) -> bool:
-    """Decided once for the file, from cells that can be read only one way."""
-    cells = [
-        cell
-        for record in body
-        for key, cell in zip(columns, record, strict=False)
-        if "," in cell or "." in cell
-        if "shape" not in key  # A shape such as 128,64 is not a number.
-    ]
-    if any(map(_DECIMAL_POINT.fullmatch, cells)):
-        return False
-    if any(map(_DECIMAL_COMMA.fullmatch, cells)):
-        return True
-    return delimiter != "," and any(map(_THREE_AFTER_COMMA.fullmatch, cells))
+def _decimal_comma_columns(
+    columns: tuple[str, ...], body: list[list[str]], delimiter: str
+) -> frozenset[str]:
+    """Decided from cells that can be read only one way: a column's own, else the other columns'."""
+    cells: dict[str, list[str]] = {column: [] for column in columns if "shape" not in column}
+    for record in body:
+        for column, cell in zip(columns, record, strict=False):
+            if column in cells and len(cell) < 40 and ("," in cell or "." in cell):
+                cells[column].append(cell)
+
+    def showing(pattern: re.Pattern[str]) -> set[str]:
+        return {column for column, held in cells.items() if any(map(pattern.fullmatch, held))}
+
+    points, commas = showing(_DECIMAL_POINT), showing(_DECIMAL_COMMA)
+    if not commas and (points or delimiter == "," or not showing(_THREE_AFTER_COMMA)):
+        return frozenset()
+    if not points:
+        return frozenset(cells)
+    return frozenset((commas | showing(_THREE_AFTER_COMMA)) - points)

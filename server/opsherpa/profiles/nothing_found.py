@@ -4,6 +4,7 @@ from pathlib import Path
 from shlex import quote
 
 from opsherpa.errors import BadInputError, shorten
+from opsherpa.profiles.op_summary import lacking_column
 from opsherpa.profiles.scan import Capture, Scan
 
 _EXPECTED = (
@@ -36,6 +37,8 @@ def _file(scan: Scan) -> str:
         return f"{path} is an empty file."
     for table in scan.tables:
         titles = ", ".join(filter(None, table.titles.values()))
+        if table.path == path and (lacking := lacking_column(frozenset(table.columns))):
+            return f"{path} looks like a table of tasks, but lacks the column {lacking}."
         if table.path == path and len(table.columns) > 1 and titles.isprintable():
             return (
                 f"{path} is a CSV of something else: its columns ({shorten(titles, 160)}) are not "

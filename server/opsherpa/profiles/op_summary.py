@@ -34,6 +34,15 @@ def is_header(columns: Columns) -> bool:
     return is_kernel_details(columns) or {"op_name", "task_type", "task_duration"} <= columns
 
 
+def lacking_column(columns: Columns) -> str | None:
+    """The one column that keeps a table from being op_summary or kernel_details."""
+    usual = {_RENAMED.get(column, column) for column in columns}
+    titles = {"op_name": "Op Name", "task_type": "Task Type", "task_duration": "Task Duration(us)"}
+    lacking = [title for column, title in titles.items() if column not in usual]
+    plainly_one = {"op_name", "accelerator_core", "task_duration"} & columns
+    return lacking[0] if len(lacking) == 1 and plainly_one else None
+
+
 def read_into(profile: Profile, tables: list[Table]) -> None:
     """The tables are slices or repeated exports of one run, all with the same columns."""
     import polars as pl
@@ -56,7 +65,8 @@ def _with_usual_names(table: Table) -> Table:
         return column if name in table.columns else name
 
     titles = {usual(column): title for column, title in table.titles.items()}
-    return dataclasses.replace(table, titles=titles, columns=tuple(titles))
+    commas = frozenset(map(usual, table.decimal_commas))
+    return dataclasses.replace(table, titles=titles, columns=tuple(titles), decimal_commas=commas)
 
 
 def _frame(table: Table, wanted: list[str], profile: Profile) -> "pl.DataFrame":
@@ -65,7 +75,7 @@ def _frame(table: Table, wanted: list[str], profile: Profile) -> "pl.DataFrame":
     frame = table.frame(wanted)
     profile.warnings += table.warnings
     text = frame["task_duration"]
-    plain = pl.Series([None] * len(text)) if table.decimal_comma else text
+    plain = pl.Series([None] * len(text)) if "task_duration" in table.decimal_commas else text
     durations = plain.cast(pl.Float64, strict=False)
     if durations.null_count():
         odd = text.filter(durations.is_null()).drop_nulls().unique()
