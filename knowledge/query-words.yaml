@@ -16,7 +16,10 @@ filler: >-
   为什么 为啥 怎么办 怎么样 怎么 怎样 如何 什么意思 是什么 什么 哪些 哪个 哪里 哪儿 多少 是否 是不是 有没有 能不能 可不可以 会不会
   要不要 可以 能否 应该 需要 请问 一下 一个 这个 那个 这种 这样 这些 那些 我们 自己 时候 之后 以后 之前 然后 但是 可是 而且 或者
   还是 因为 所以 如果 已经 就是 只有 没有 不是 使用 进行 出现 导致 问题 情况 原因 意思 解决 办法 方法 到底 居然 一直 总是 非常 特别
-  比较好 的 了 吗 呢 吧 啊 呀 我 你 它 是 在 和 与 把 被 给 都 也 就 还 很 太 又 却 但 而 这 那 请
+  比较好 在哪 干活 的 了 吗 呢 吧 啊 呀 我 你 它 是 在 和 与 把 被 给 都 也 就 还 很 太 又 却 但 而 这 那 请
+
+# Every page is about these, whether or not it says so.
+ubiquitous: ascend ascendc npu huawei
 
 # A question that names one of these, and no Ascend term, is about another platform.
 other_platforms: >-

@@ -42,7 +42,7 @@ architectures:
   a2:
     label: Ascend 910B (A2)
     # The INI file named Ascend910B is a first-generation part. People and profiles mean this family.
-    aliases: [a2, 910b, 800ta2, 800ia2, "2201", dav2201, davc220]
+    aliases: [a2, 910b, 800ta2, 800ia2, "2201", arch22, dav2201, davc220]
     npu_arch: 2201
     platform_version: 5
     split_cores: true
@@ -50,7 +50,7 @@ architectures:
     from: {cube_macs: rates, cube_cores: ini, vector_cores: ini, mhz: ini, l2_mib: ini, memory_tbs: profiler, memory_tbs_max: profiler, l2_tbs: profiler}
   a3:
     label: Ascend 910_93 (A3)
-    aliases: [a3, 910c, "91093", 800ta3, 800ia3, "2201", dav2201, davc220]
+    aliases: [a3, 910c, "91093", 800ta3, 800ia3, "2201", arch22, dav2201, davc220]
     npu_arch: 2201
     platform_version: 5
     split_cores: true
@@ -58,7 +58,7 @@ architectures:
     from: {cube_macs: rates, cube_cores: ini, vector_cores: ini, mhz: ini, l2_mib: ini, memory_tbs: modeling, l2_tbs: sibling}
   "950":
     label: Ascend 950
-    aliases: ["950", a5, "91095", "3510", dav3510, davc310]
+    aliases: ["950", a5, "91095", "3510", arch35, dav3510, davc310]
     npu_arch: 3510
     platform_version: 15
     split_cores: true

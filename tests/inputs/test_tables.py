@@ -113,3 +113,8 @@ def test_numbers(cell, decimal, value):
 def test_a_number_in_another_convention_is_never_guessed(cell, decimal):
     with pytest.raises(ValueError, match=r".*"):
         parse_number(cell, decimal)
+
+
+def test_short_chinese_text_in_utf8(judged, tmp_path):
+    name = "葵莲拦痢" * 12
+    assert judged(make.msprof_op(tmp_path, [block(9, vec=0.9)], name=name))["name"] == name

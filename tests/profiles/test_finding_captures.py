@@ -25,7 +25,7 @@ def test_a_csv_of_something_else(verdict, tmp_path):
     (tmp_path / "plants.csv").write_text("Name,Duration,Height\nfern,3,40\n")
     with pytest.raises(BadInputError, match=r"CSV of something else.*Name, Duration, Height"):
         verdict(tmp_path / "plants.csv")
-    with pytest.raises(BadInputError, match=r"is a profile \(among them plants.csv"):
+    with pytest.raises(BadInputError, match=r"is a profile \(it holds plants.csv"):
         verdict(tmp_path)
 
 
@@ -69,10 +69,11 @@ def test_other_unfinished_captures(verdict, tmp_path, folder, message):
         ),
         ("op_summary.csv", bytes(range(256)) * 9, "not text|not a profile"),
         ("capture.zip", b"PK\3\4", "Unpack it"),
-        ("msprof_1.db", b"SQLite format 3\0 but no more", "not a profile"),
+        ("msprof_1.db", b"SQLite format 3\0 but no more", "not a readable profiler database"),
         ("visualize_data.bin", b"\xff" * 64, "neither a task duration nor core times"),
         ("trace.json", b"{nothing", "not a readable trace"),
         ("trace.json", b'{"traceEvents": [3, {"ph": "X"}]}', "no instructions"),
+        ("trace.json", b"[" * 100_000, "nests deeper"),
         ("summary.json", b'{"kernel_info": {"kernel_total_clocks": "x"}}', "npusim's summary"),
     ],
 )

@@ -157,8 +157,8 @@ def test_npusim_imbalance_is_an_estimate(judged, tmp_path):
     pipes = {"AIC_CUBE": {"mean": 0.675, "per_core": [0.9, 0.45] * 16}}
     kernel = judged(npusim_summary(tmp_path, 32, pipes, ratio=2.0))
     assert finding(kernel, "L2_IMBALANCE_SEVERE")["recoverable_us"] == 25
-    assert (kernel["cores"][0]["pipes"], "estimated" in kernel["warnings"][0]) == (
-        {"cube": 0.9},
+    assert (kernel["cores"][0]["pipes"]["cube"], "estimated" in kernel["warnings"][0]) == (
+        0.9,
         True,
     )
 
@@ -191,3 +191,18 @@ def test_npusim_traces_come_split_and_gzipped(judged, tmp_path, label):
         (report / f"core_0/trace_core0_{number}.json.gz").write_bytes(gzip.compress(content))
     for path in (tmp_path, report / "core_0/trace_core0_1.json.gz"):
         assert judged(path)["timeline"]["waits_on_us"] == {"mte2": 60}
+
+
+@pytest.mark.parametrize(
+    ("second", "rule"), [(0.01, "L2_UNDERUTILIZATION"), (0.2, "L2_IMBALANCE_SEVERE")]
+)
+def test_npusim_vector_cores_of_a_pair_are_not_averaged(judged, tmp_path, second, rule):
+    pipes = {"AIV0_SIMD": {"mean": 0.7}, "AIV0_SIMT": {"mean": 0.7}, "AIV1_SIMD": {"mean": second}}
+    assert rules(judged(npusim_summary(tmp_path, 32, pipes))) == ["L1_VEC_BOUND", rule]
+
+
+def test_brackets_and_quotes_inside_strings_are_not_nesting(judged, tmp_path):
+    events = [
+        event("VECTOR", start, 1) | {"args": {"code": '[{\\"[ "[\\'}} for start in range(3000)
+    ]
+    assert judged(make.trace(tmp_path / "trace.json", events))["duration_us"] == 3000

@@ -114,6 +114,7 @@ def test_no_bound_found(judged, tmp_path):
         ([10.0, 30.0], True),
         ([10 + step for step in range(100)], True),
         ([10.0] * 99 + [90.0], False),
+        ([10.0] * 19 + [90_000.0], True),
         ([100 + step / 10 for step in range(100)], False),
         ([1.2, 1.3, 1.9], False),
         ([5.0], False),
@@ -122,3 +123,27 @@ def test_no_bound_found(judged, tmp_path):
 )
 def test_clusters_of_launches(durations, warned):
     assert bool(spread_warning(durations)) == warned
+
+
+def test_blocks_that_were_dealt_in_turn(judged, tmp_path):
+    blocks = [block(10 if number % 48 else 100, vec=0.9) for number in range(192)]
+    kernel = judged(make.msprof_op(tmp_path, blocks, duration=401), soc="910B2")
+    assert (kernel["budget"]["launch_us"], kernel["findings"][0]["confidence"]) == (1, "medium")
+    assert rules(kernel)[0] == "L2_CORE_TAIL"
+
+
+@pytest.mark.parametrize(("scalar", "expected"), [(0.1, []), (0.9, ["L1_SCALAR_BOUND"])])
+def test_a_pipe_without_a_counter_is_not_idle(judged, tmp_path, scalar, expected):
+    row = task("A", 100, aiv={"scalar": scalar}) | {
+        "aiv_vec_ratio": "N/A",
+        "aiv_vec_time(us)": "N/A",
+    }
+    kernel = judged(make.op_summary(tmp_path / "run.csv", [row]))
+    assert (rules(kernel), kernel["verdict"] == "INSUFFICIENT_DATA") == (expected, not expected)
+    assert "counters for vector are missing" in kernel["warnings"][0]
+
+
+def test_between_two_clusters_a_real_launch_is_judged(judged, tmp_path):
+    rows = [task("A", 11, aiv={"scalar": 0.9}), task("A", 5001, aiv={"mte2": 0.9})]
+    kernel = judged(make.op_summary(tmp_path / "run.csv", rows))
+    assert (kernel["duration_us"], kernel["busiest_pipe"]) == (5001, "mte2")

@@ -120,3 +120,19 @@ def test_counters_charge_only_misses_to_memory(judged, tmp_path):
     assert cold["floor_us"] == pytest.approx(48 * 4096 * 1024 / MEMORY_BYTES_PER_US, abs=0.001)
     assert warm["floor_us"] == pytest.approx(48 * 5120 * 1024 / L2_BYTES_PER_US, abs=0.001)
     assert (cold["verdict"], warm["verdict"]) == ("NEAR_LIMIT", "NEEDS_OPTIMIZATION")
+
+
+def test_a_full_cube_without_a_floor_is_not_called_recoverable(shaped):
+    (found,) = shaped("my_Matmul", 1001, "", "")["findings"]
+    assert (found["rule"], found["confidence"], found["recoverable_us"]) == (
+        "L1_CUBE_BOUND",
+        "low",
+        100,
+    )
+
+
+def test_the_floor_needs_no_pipe_counters(judged, tmp_path):
+    row = task("MatMul", 450, inputs="2048,8192;8192,4096", outputs="2048,4096", counters={})
+    assert (
+        judged(make.op_summary(tmp_path / "run.csv", [row]), soc="910B2")["verdict"] == "NEAR_LIMIT"
+    )

@@ -88,3 +88,9 @@ def test_a_stated_clock_is_checked_against_cycles(verdict, tmp_path, real_mhz, c
         1.5,
     )
     assert any("500 MHz" in text for text in result["warnings"]) == corrected
+
+
+@pytest.mark.parametrize(("soc", "sign"), [("310P3", "files look like"), ("910B4", "1,800 MHz")])
+def test_weak_signs_against_the_argument_are_mentioned(verdict, tmp_path, soc, sign):
+    result = verdict(make.msprof_op(tmp_path, FEW_CORES), soc=soc)
+    assert (result["soc"], sign in result["warnings"][0]) == (f"Ascend{soc}", True)

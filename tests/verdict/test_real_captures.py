@@ -163,7 +163,7 @@ def test_a_database_agrees_with_its_csv(verdict, case):
 def test_every_case_gives_a_sound_reply(verdict, call, case):
     assert len(as_text(verdict(CAPTURES / case)).encode()) < 10_000
     result = verdict(CAPTURES / case, limit=1000)
-    assert result["kernels"] or "No AI Core kernel" in result["summary"]
+    assert result["kernels"] or "No AI Core kernel" in result["warnings"][0]
     for kernel in result["kernels"]:
         if budget := kernel["budget"]:
             assert min(budget.values()) >= 0

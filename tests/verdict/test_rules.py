@@ -152,3 +152,36 @@ def test_a_mistake_in_a_rule_page_names_the_file(tmp_path, right, wrong, message
     (tmp_path / "broken.md").write_text(text.replace(right, wrong))
     with pytest.raises(ValueError, match=rf"(?s)broken\.md.*{message}"):
         load_rules(tmp_path)
+
+
+def test_ranks_are_compared_step_for_step(verdict, tmp_path):
+    for rank, (step, count) in enumerate(
+        [((600, 400, 0), 2), ((600, 400, 0), 4), ((900, 100, 0), 2)]
+    ):
+        make.torch_rank(tmp_path, rank, cases.SOME_TASKS, [step] * count)
+    make.msprof_op(tmp_path / "unrelated", [block(100, vec=0.9)])
+    slow = finding(verdict(tmp_path), "L3_RANK_IMBALANCE")
+    assert ("rank 2" in slow["evidence"], slow["recoverable_us"]) == (True, 600)
+
+
+def test_one_step_file_with_several_devices_and_a_total(verdict, tmp_path):
+    (tmp_path / "steps.csv").write_text(
+        "Device_id,Step,Computing,Communication(Not"
+        " Overlapped),Free\n0,1,600,400,0\n1,1,900,100,0\nTotal,,1500,500,0\n"
+    )
+    assert (
+        "rank 1 does, in steps of 1,000 µs"
+        in finding(verdict(tmp_path), "L3_RANK_IMBALANCE")["evidence"]
+    )
+
+
+def test_a_plain_operator_is_not_fused_by_its_name(judged, tmp_path):
+    row = task("gemm_after_allgather", 100, op_type="MatMulV2", aiv=cases.BUSY)
+    assert rules(judged(make.op_summary(tmp_path / "run.csv", [row]))) == ["L1_VEC_BOUND"]
+
+
+def test_the_summary_carries_doubt_and_other_engines_are_mentioned(verdict, tmp_path):
+    rows = [task("Tiny", 8, aiv={"scalar": 0.9}), task("Rand", 900, kind="DSA_SQE", counters={})]
+    result = verdict(make.op_summary(tmp_path / "run.csv", rows), soc="910B2")
+    assert "low confidence" in result["summary"]
+    assert "Rand (DSA_SQE)" in result["warnings"][0]

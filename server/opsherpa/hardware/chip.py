@@ -22,13 +22,12 @@ class Chip:
             return None
         if len(self.skus) == 1:
             return self.skus[0].name + ("" if self.named else " (assumed)")
-        codes = dict.fromkeys(sku.architecture for sku in self.skus)
-        families = " or ".join(soc_table().architectures[code].label for code in codes)
-        return f"{families}, SKU assumed"
+        return f"{self.family_label}, SKU assumed"
 
     @property
-    def split_cores(self) -> bool:
-        return any(soc_table().architectures[sku.architecture].split_cores for sku in self.skus)
+    def family_label(self) -> str:
+        codes = dict.fromkeys(sku.architecture for sku in self.skus)
+        return " or ".join(soc_table().architectures[code].label for code in codes)
 
     def core_counts(self, core_type: str) -> list[int]:
         """The possible numbers of cores of one type, smallest first."""

@@ -31,10 +31,13 @@ def read_bytes(path: Path, count: int | None = None, start: int = 0) -> bytes:
 
 
 def encoding_of(data: bytes, path: Path) -> str:
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    # By our order, not by the library's guess, which takes short Chinese text in UTF-8 for cp1252.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0)
+    names = {name for match in matches for name in match.could_be_from_charset}
+    match = next((name for name in _ENCODINGS if name in names), None)
     if match is None:
         raise BadInputError(f"{path} is not text in UTF-8, UTF-16 or GBK. Save it as UTF-8.")
-    return match.encoding
+    return match
 
 
 def decode(data: bytes, encoding: str) -> str:

@@ -42,8 +42,10 @@ def read_question(text: str, pages_with: Callable[[str], int], page_count: int) 
     runs = RUN.findall(text)
     # Among other words, six digits are as likely a size as an error code.
     codes_likely = len(runs) <= 3 or bool(_CODE_CONTEXT.search(text))
+    everywhere = set(map(term, vocabulary().ubiquitous))
     concepts: dict[tuple[Phrase, ...], Concept] = {}
     for words, spellings in _segments(runs, pages_with):
+        spellings += _sku_spellings(words)
         pages = max(min(map(pages_with, spelling)) for spelling in spellings)
         weight = math.log(1 + (page_count + 0.5) / (pages + 1))
         is_code = bool(_ERROR_CODE.fullmatch(words)) and (codes_likely or not words.isdigit())
@@ -51,6 +53,11 @@ def read_question(text: str, pages_with: Callable[[str], int], page_count: int) 
         is_identifier = bool(_IDENTIFIER.fullmatch(words)) and words.isascii() and not chips
         if words.isdigit() and not is_code and not chips:
             weight *= 0.3  # The asker's own sizes and counts rarely decide which page answers.
+        elif (
+            any(spelling[0] in everywhere for spelling in spellings if len(spelling) == 1)
+            and not chips
+        ):
+            weight = 0.2
         elif not words.isascii() and len(spellings) == 1:
             weight *= 0.7  # A pair of characters that is not in the glossary may be no word.
         pieces = parts(words) if is_identifier else ()
@@ -60,6 +67,15 @@ def read_question(text: str, pages_with: Callable[[str], int], page_count: int) 
         )
     heaviest = sorted(concepts.values(), key=lambda c: (not c.is_error_code, -c.weight))
     return Question(tuple(heaviest[:MAX_CONCEPTS]), _other_platform(text))
+
+
+def _sku_spellings(words: str) -> tuple[Phrase, ...]:
+    """Pages write one part as Ascend950PR_9589, 950PR_9589 or 9589."""
+    if not _chips_named(words) or len(skus := match_skus(words)) > 1:
+        return ()
+    name = skus[0].name
+    forms = {name, name.removeprefix("Ascend"), name.rpartition("_")[2]}
+    return tuple((term(form),) for form in sorted(forms) if term(form) != term(words))
 
 
 def _chips_named(words: str) -> frozenset[str]:

@@ -21,6 +21,10 @@ WEAK_COVERAGE = 0.25
 _LEAST_WEIGHT = 1.4
 # What a concept counts for when the page has it, but away from its topic and its best section.
 _ELSEWHERE = 0.6
+_SHORT_QUESTION = 4
+_SHORT_LINE = 8
+# That of a word on about one page in twenty.
+_RARE_WEIGHT = 2.9
 
 
 class PageTerms:
@@ -53,15 +57,22 @@ class Match:
     explained: tuple[Concept, ...]
     on_topic: tuple[Concept, ...]
     other_chip: bool
+    # Whether the title has a word of the question, the search fields have a rare one, or an alias
+    # or symptom is little else than the question.
+    headline: bool
 
 
 def match_page(question: Question, page: PageTerms) -> Match:
     concepts = question.concepts
     total = sum(concept.weight for concept in concepts)
     chips = page.page.architectures
-    # A page that holds for the asker's chip need not name it.
-    implied = {c for c in concepts if c.architectures and (not chips or c.architectures & chips)}
+    # A page for the asker's chip need not name it. Nor need a page for every chip, if the chip is
+    # only the setting of a longer question; in a short one it is the subject.
+    general = not chips and len(concepts) > _SHORT_QUESTION
+    implied = {c for c in concepts if c.architectures and (general or c.architectures & chips)}
     titled = {concept for concept in concepts if _count(concept, page.title)}
+    # A chip named anywhere in the search fields is the setting of every passage.
+    setting = titled | {c for c in concepts if c.architectures and _count(c, page.topic)}
     asked = [c for c in concepts if c not in implied or _count(c, page.topic)] or list(concepts)
     asked_weight = sum(concept.weight for concept in asked)
 
@@ -80,7 +91,7 @@ def match_page(question: Question, page: PageTerms) -> Match:
     for concept in concepts:
         in_topic, in_body = _count(concept, page.topic), _count(concept, page.body)
         mentions = 3 * _count(concept, page.title) + 1.5 * in_topic + 0.4 * in_body
-        score += concept.weight * _saturate(mentions + (concept in implied), 1.5)
+        score += concept.weight * _saturate(mentions + 0.4 * (concept in implied), 1.5)
         if in_topic:
             on_topic.append(concept)
         if in_topic or in_body > 2 or _count(concept, page.in_tables):
@@ -99,18 +110,22 @@ def match_page(question: Question, page: PageTerms) -> Match:
     # Concepts that meet in one symptom line or one section count for more than scattered ones.
     together = 0.35 * max(map(share, page.lines)) + 0.15 * share(page.sections[best])
     known_code = any(concept.is_error_code for concept in on_topic)
-    other_chip = any(concept.architectures for concept in concepts) and not implied
+    other_chip = any(concept.architectures for concept in concepts) and bool(chips) and not implied
     return Match(
         page.page,
         page.page.sections[best],
-        (score / total + together + 0.5 * known_code) * (0.6 if other_chip else 1),
+        (score / total + together + 0.5 * known_code)
+        * (0.6 if other_chip or any(c.is_name for c in missing) else 1),
         covered / asked_weight,
         share(page.topic),
-        max(share(passage, titled) for passage in page.lines + page.paragraphs),
+        max(share(passage, setting) for passage in page.lines + page.paragraphs),
         tuple(missing),
         tuple(explained),
         tuple(on_topic),
         other_chip,
+        bool(titled)
+        or any(concept.weight >= _RARE_WEIGHT for concept in on_topic)
+        or any(share(line) > 0.99 and len(line) <= _SHORT_LINE for line in page.lines),
     )
 
 
@@ -129,12 +144,14 @@ def _answers(question: Question, best: Match) -> bool:
     if any(concept.is_error_code for concept in best.on_topic):
         return True
     # A page about another API, code or chip is a look-alike, however many words it shares.
-    if best.other_chip or any(concept.is_name for concept in best.missing):
+    if best.other_chip or any(concept.is_name or concept.architectures for concept in best.missing):
         return False
     if all(concept.is_name for concept in concepts):
         return len(best.explained) == len(concepts)
-    # With only two concepts, half of the question is just one word.
-    on_topic = best.topic >= (ANSWERED_TOPIC if len(concepts) > 2 else 0.99)
+    # One or two words turn up on many pages in passing.
+    on_topic = (
+        best.topic >= ANSWERED_TOPIC if len(concepts) > 2 else best.topic > 0.99 and best.headline
+    )
     one_passage_has_it_all = best.focus > 0.99 and len(concepts) > 2
     return (
         sum(concept.weight for concept in concepts) >= _LEAST_WEIGHT

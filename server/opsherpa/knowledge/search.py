@@ -18,6 +18,7 @@ _CANDIDATE_SECTIONS = 120
 _EXCERPT_CHARACTERS = 320
 # A hit that scores this far below the best one is noise.
 _LEAST_RELATIVE_SCORE = 0.35
+_CLOSE_SCORE = 0.9
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,10 @@ class Searcher:
             return named is not None and match.page.id == named.id
 
         matches.sort(key=lambda match: (not is_named(match), -match.score, match.page.id))
+        # Scores this close do not tell pages apart, so the one that answers goes first.
+        close = [m for m in matches[:3] if m.score >= _CLOSE_SCORE * matches[0].score]
+        for match in [m for m in close if is_named(m) or decide(question, m) == "answered"][:1]:
+            matches.insert(0, matches.pop(matches.index(match)))
         best = matches[0] if matches else None
         status = "answered" if best and is_named(best) else decide(question, best)
         least = _LEAST_RELATIVE_SCORE * best.score if best else 0

@@ -16,6 +16,7 @@ class Vocabulary:
     # Each phrase's terms, mapped to those of every phrase that means the same, itself included.
     synonyms: dict[Phrase, tuple[Phrase, ...]]
     filler: frozenset[str]
+    ubiquitous: frozenset[str]
     other_platforms: frozenset[str]
     ascend_terms: frozenset[str]
 

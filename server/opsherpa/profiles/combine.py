@@ -1,6 +1,7 @@
 """Joining captures that describe one run: launches, ranks and metric groups."""
 
 import dataclasses
+import os
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
@@ -34,25 +35,27 @@ def _pool(group: list[Kernel]) -> Kernel:
 
 def join_runs(profiles: list[Profile], source: Path) -> list[Profile]:
     """Captures stay apart unless they are plainly the ranks or the metric groups of one program."""
-    if len(profiles) > 1 and _are_ranks(profiles):
-        return [_join_ranks(profiles, source)]
-    if len(profiles) > 1 and _are_metric_groups(profiles):
-        return [_join_metric_groups(profiles, source)]
-    return profiles
+    alike: dict[object, list[Profile]] = defaultdict(list)
+    for number, profile in enumerate(profiles):
+        ranked = profile.ranks and all(rank.id is not None for rank in profile.ranks)
+        alike[(profile.format, profile.counter_columns) if ranked else number].append(profile)
+    runs = []
+    for group in alike.values():
+        runs += [_join_ranks(group)] if len(group) > 1 and _are_ranks(group) else group
+    if len(runs) > 1 and _are_metric_groups(runs):
+        return [_join_metric_groups(runs, source)]
+    return runs
 
 
 def _are_ranks(profiles: list[Profile]) -> bool:
     ids = [rank.id for profile in profiles for rank in profile.ranks]
-    alike = len({(profile.format, profile.counter_columns) for profile in profiles}) == 1
-    return (
-        alike and all(p.ranks for p in profiles) and None not in ids and len(set(ids)) == len(ids)
-    )
+    return len(set(ids)) == len(ids)
 
 
-def _join_ranks(profiles: list[Profile], source: Path) -> Profile:
+def _join_ranks(profiles: list[Profile]) -> Profile:
     return dataclasses.replace(
         profiles[0],
-        source=source,
+        source=Path(os.path.commonpath([profile.source for profile in profiles])),
         kernels=pool_launches(kernel for profile in profiles for kernel in profile.kernels),
         other_tasks=[task for profile in profiles for task in profile.other_tasks],
         ranks=[rank for profile in profiles for rank in profile.ranks],

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from opsherpa.profiles.model import Copies, Core, CoreType, Pipe
+from opsherpa.profiles.model import PIPES_OF, Copies, Core, CoreType, Pipe
 
 # One core's counters for one block, keyed by `counter_of`'s names.
 Values = Mapping[str, float]
@@ -92,10 +92,11 @@ def build_core(core_type: CoreType, rows: Sequence[Values], per_block: bool) -> 
             return sum(row[f"{name}_time"] for row in timed) / sum(row["time"] for row in timed)
         return _mean(rows, f"{name}_ratio")
 
-    # Other metric groups repeat a few pipes' ratios; only the full set shows the busiest.
-    if share("scalar") is not None:
+    # Other metric groups repeat a few pipes' ratios, but never the scalar pipe's nor any time.
+    if share("scalar") is not None or any(f"{name}_time" in row for name in _PIPES for row in rows):
         shares = {pipe: share(name) for name, pipe in _PIPES.items()}
         core.shares = {pipe: value for pipe, value in shares.items() if value is not None}
+        core.unknown_pipes = tuple(pipe for pipe in PIPES_OF[core_type] if pipe not in core.shares)
     if (single := share("scalar_single")) is not None:
         core.issue_share = single + (share("scalar_dual") or 0)
         core.fetch_wait_share = share("scalar_wait_ib")

@@ -53,11 +53,8 @@ def _tables(connection: sqlite3.Connection) -> set[str]:
 
 
 def kind_of(path: Path) -> Literal["tasks", "steps"] | None:
-    try:
-        with _opened(path) as connection:
-            tables = _tables(connection)
-    except BadInputError:
-        return None
+    with _opened(path) as connection:
+        tables = _tables(connection)
     if {"TASK", "COMPUTE_TASK_INFO", "STRING_IDS"} <= tables:
         return "tasks"
     return "steps" if "StepTraceTime" in tables else None

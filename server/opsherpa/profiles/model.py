@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import median
 from typing import Literal
 
 Pipe = Literal["scalar", "vector", "cube", "mte1", "mte2", "mte3", "fixpipe"]
 # `unified` is the single core of the 310P, 310B and first-generation 910.
 CoreType = Literal["cube", "vector", "unified"]
+# The pipes that every profiler reports for a core type.
+PIPES_OF: dict[CoreType, tuple[Pipe, ...]] = {
+    "cube": ("scalar", "cube", "mte1", "mte2", "fixpipe"),
+    "vector": ("scalar", "vector", "mte2", "mte3"),
+    "unified": ("scalar", "vector", "cube", "mte2"),
+}
+# Launches whose durations differ by more than this did different work.
+DISTINCT_RATIO = 1.25
 Format = Literal[
     "msprof_op", "op_summary", "kernel_details", "profiler_db", "step_trace", "simulator", "npusim"
 ]
@@ -53,6 +60,9 @@ class Core:
     # Busy time as a share of `time_us`. Pipes run side by side, so these need not sum to 1.
     shares: dict[Pipe, float] = field(default_factory=dict)
     block_times: Sequence[float] = ()
+    times_estimated: bool = False
+    # Pipes that this core has but whose counters are missing.
+    unknown_pipes: tuple[Pipe, ...] = ()
     blocks: int | None = None
     # Summed over blocks, like the byte counts.
     cycles: float | None = None
@@ -101,7 +111,12 @@ class Kernel:
 
     @property
     def duration_us(self) -> float:
-        return median(self.durations_us) if self.durations_us else 0.0
+        """The median, unless that falls between two clusters: then the slower real launch."""
+        if not self.durations_us:
+            return 0.0
+        count = len(self.durations_us)
+        low, high = self.durations_us[(count - 1) // 2], self.durations_us[count // 2]
+        return (low + high) / 2 if high <= low * DISTINCT_RATIO else high
 
     @property
     def total_us(self) -> float:

@@ -206,5 +206,6 @@ def _check_blocks(kernel: Kernel, block_dim: float | None, mix_block_dim: float 
                 f"Only {core.blocks} of {launched:.0f} {core.type} blocks have counters, so "
                 "balance between cores and total traffic are unknown."
             )
-            core.block_times, core.read_bytes, core.write_bytes = (), None, None
+            core.block_times, core.time_us = (), None
+            core.read_bytes = core.write_bytes = None
         core.blocks = max(core.blocks or 0, int(launched))

@@ -29,22 +29,31 @@ def explain(scan: Scan, neighbours: list[Capture]) -> BadInputError:
 
 def _file(scan: Scan) -> str:
     path = scan.path
+    if reason := _damage(scan, path):
+        return reason
     if path.suffix.lower() in _PACKED:
         return f"{path} is an archive or a workbook. Unpack it, or save it as CSV."
-    if path in scan.unreadable:
-        return scan.unreadable[path]
     if not path.stat().st_size:
         return f"{path} is an empty file."
     for table in scan.tables:
         titles = ", ".join(filter(None, table.titles.values()))
-        if table.path == path and (lacking := lacking_column(frozenset(table.columns))):
-            return f"{path} looks like a table of tasks, but lacks the column {lacking}."
         if table.path == path and len(table.columns) > 1 and titles.isprintable():
             return (
                 f"{path} is a CSV of something else: its columns ({shorten(titles, 160)}) are not "
                 "those of a profile, such as Op Name, Task Type and Task Duration(us)."
             )
     return f"{path} is not a profile in a format that Opsherpa reads."
+
+
+def _damage(scan: Scan, only: Path | None = None) -> str | None:
+    """What is wrong with a file that could not be read, or that is nearly a profile."""
+    reasons = dict(scan.unreadable)
+    for table in scan.tables:
+        if lacking := lacking_column(frozenset(table.columns)):
+            reasons[table.path] = (
+                f"{table.path} looks like a table of tasks, but lacks the column {lacking}."
+            )
+    return reasons.get(only) if only else next(iter(reasons.values()), None)
 
 
 def _raw_data(scan: Scan) -> str | None:
@@ -85,7 +94,7 @@ def _raw_data(scan: Scan) -> str | None:
 
 def _folder(scan: Scan) -> str:
     path, files = scan.path, scan.listing.files
-    problems = [*scan.listing.skipped, *scan.unreadable.values()]
+    problems = [*scan.listing.skipped, *filter(None, [_damage(scan)])]
     note = f" Not read: {problems[0].rstrip('.')}." if problems else ""
     if not files:
         return (
@@ -96,6 +105,6 @@ def _folder(scan: Scan) -> str:
     names = ", ".join(shorten(file.name, 60) for file in likeliest[:4])
     packed = " Archives must be unpacked first." * any(f.suffix.lower() in _PACKED for f in files)
     return (
-        f"None of the {len(files)} files under {path} is a profile (among them"
-        f" {names}).{note}{packed} {_EXPECTED}"
+        f"No file under {path} is a profile (it holds"
+        f" {names}{', …' * (len(files) > 4)}).{note}{packed} {_EXPECTED}"
     )

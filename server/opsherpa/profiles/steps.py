@@ -1,9 +1,12 @@
 """`step_trace_time.csv` and `communication.json`: where one rank's steps went."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from opsherpa.errors import BadInputError
+from opsherpa.inputs.cells import text_of
 from opsherpa.inputs.tables import Table
 from opsherpa.inputs.text import read_json
 from opsherpa.profiles.model import Collective, Rank
@@ -28,8 +31,26 @@ def add_steps(rank: Rank, steps: Iterable[Iterable[float | None]]) -> None:
             rank.free_us += max(0, free)
 
 
-def read_steps(table: Table, rank: Rank) -> None:
-    add_steps(rank, [[table.number(row, c) for c in STEP_COLUMNS] for row in table.rows()])
+def read_steps(table: Table, rank: Rank) -> list[Rank]:
+    """`rank` itself, unless the process drove several devices: then one rank for each."""
+    by_device: dict[str, list[list[float | None]]] = defaultdict(list)
+    for row in table.rows():
+        device, step = text_of(row.get("device_id")), text_of(row.get("step"))
+        if re.fullmatch(r"[-0-9.,]*", device + step):  # Not a row of totals that somebody added.
+            by_device[device].append([table.number(row, column) for column in STEP_COLUMNS])
+    ranks = []
+    for device, rows in by_device.items():
+        of_device = rank if len(by_device) == 1 else Rank(None)
+        add_steps(of_device, rows)
+        # Devices that communicate are the ranks of one job, even if no file says so.
+        if (
+            of_device.id is None
+            and of_device.exposed_communication_us
+            and re.fullmatch(r"[0-9]{1,6}", device)
+        ):
+            of_device.id = int(device)
+        ranks.append(of_device)
+    return ranks or [rank]
 
 
 def read_collectives(path: Path, rank: Rank) -> None:

@@ -82,7 +82,7 @@ def _groups(
         if c.endswith("total_cycles")
     ]
     uncounted = ~pl.any_horizontal(cycles).fill_null(False) if cycles else duration.is_null()
-    distance = (duration - duration.median()).abs() + pl.col("_uncounted") * 1e9
+    distance = (duration - duration.quantile(0.5, "higher")).abs() + pl.col("_uncounted") * 1e9
     groups = (
         frame.lazy()
         .with_row_index("_row")

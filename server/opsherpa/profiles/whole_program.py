@@ -52,7 +52,14 @@ def find(scan: Scan) -> Iterator[Capture]:
 
     for table in scan.tables_where(op_summary.is_header):
         run_of(table.path, True).tables.append(table)
-    kinds = {file: database.kind_of(file) for file in scan.files_like("*.db")}
+    kinds = {}
+    for file in scan.files_like("*.db"):
+        try:
+            kinds[file] = database.kind_of(file)
+        except BadInputError as error:
+            # Other programs leave .db files too.
+            if file == scan.path or file.name.startswith(("msprof", "ascend_", "analysis")):
+                scan.unreadable[file] = str(error)
     for file, kind in sorted(kinds.items(), key=lambda item: item[1] != "tasks"):
         if kind:
             run_of(file, kind == "tasks").databases.append(file)
@@ -105,19 +112,19 @@ def _read(scan: Scan, run: _Run, kinds: Mapping[Path, str | None]) -> Profile:
         database.read_into(
             profile, scan.path if scan.path in task_databases else max(task_databases)
         )
+    profile.ranks = [rank]
     try:
         for table in run.step_tables[:1]:
-            steps.read_steps(table, rank)
+            profile.ranks = steps.read_steps(table, rank)
         for file in run.communication[:1]:
             steps.read_collectives(file, rank)
         for file in run.databases:
-            if kinds[file] == "steps" and not rank.steps:
+            if kinds[file] == "steps" and not run.step_tables:
                 database.read_steps(file, rank)
     except BadInputError as error:
         if name == "step_trace":
             raise
         profile.warnings.append(f"Step times may be incomplete. {error}")
-    profile.ranks = [rank]
     return profile
 
 

@@ -75,6 +75,10 @@ def verdict(context: Context, arguments: VerdictArguments) -> VerdictResult:
     end = min(len(survey), start + (arguments.limit or _DEFAULT_LIMIT))
     kernels = [survey.judge(position) for position in range(start, end)]
     summary = survey.summary()
+    if start and not kernels:
+        survey.warnings.insert(
+            0, f"offset {start} is past the last kernel; there are {len(survey)}."
+        )
 
     def first(count: int) -> VerdictResult:
         return VerdictResult(

@@ -22,6 +22,7 @@ class KernelFacts:
     # Without core times this is the duration, and `core_time_known` is false.
     core_us: float | None = _fact(Needs.PIPES)
     core_time_known: bool = False
+    floor_known: bool = False
 
     # Pipes. A share is of the core's time.
     busiest_pipe: str | None = _fact(Needs.PIPES)
@@ -43,6 +44,7 @@ class KernelFacts:
     imbalance_us: float | None = _fact(Needs.EACH_CORE)
     slowest_us: float | None = _fact(Needs.EACH_CORE)
     fastest_us: float | None = _fact(Needs.EACH_CORE)
+    core_times_estimated: bool = False
     cores_timed: int | None = _fact(Needs.EACH_CORE)
     # Cores nearer the slowest than the fastest.
     slow_cores: int | None = _fact(Needs.EACH_CORE)

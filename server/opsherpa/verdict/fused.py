@@ -7,6 +7,7 @@ from opsherpa.errors import BadInputError, shorten
 from opsherpa.profiles.model import Kernel, OtherTask, Profile
 from opsherpa.verdict.facts import KernelFacts
 from opsherpa.verdict.model import Overlap
+from opsherpa.verdict.work import operator_class
 
 _COLLECTIVE = r"allreduce|allgather|reducescatter|alltoall|all2all"
 _FUSED = re.compile(
@@ -40,6 +41,8 @@ def drives_communication(task: OtherTask) -> bool:
 
 
 def is_fused(kernel: Kernel) -> bool:
+    if operator_class(kernel.op_type):
+        return False  # A plain operator, whatever the model called it.
     return bool(_FUSED.search(_letters(kernel.op_type)) or _FUSED.search(_letters(kernel.name)))
 
 

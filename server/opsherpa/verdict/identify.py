@@ -40,6 +40,8 @@ def identify_chip(profile: Profile, soc: str) -> tuple[Chip, list[str]]:
                 f"soc={shorten(soc)} does not fit this capture, so the capture is followed."
             )
             skus, asked = family, ()
+    if asked and not certain:
+        warnings += _doubts(soc, asked, likely, profile)
     named_exactly = len(stated) == 1 or len(asked) == 1
     skus = _with_stated_cores(_fit_cores(skus, profile), profile)
     if not named_exactly:
@@ -66,6 +68,17 @@ def identify_chip(profile: Profile, soc: str) -> tuple[Chip, list[str]]:
             + " Pass soc for exact figures."
         )
     return chip, warnings
+
+
+def _doubts(soc: str, asked: Skus, likely: Skus, profile: Profile) -> list[str]:
+    """Signs against the user's chip that are too weak to overrule it."""
+    if likely and {_shape(sku)[0] for sku in asked}.isdisjoint(_shape(sku)[0] for sku in likely):
+        sign = f"its files look like those of the {Chip(likely).family_label}"
+    elif (rated := profile.device.rated_mhz) and not any(_near(rated, sku.mhz) for sku in asked):
+        sign = f"it gives a rated clock of {rated:,.0f} MHz"
+    else:
+        return []
+    return [f"soc={shorten(soc)} is used, but may not fit this capture: {sign}."]
 
 
 def _look_up(name: str, in_table: Callable[[str], Skus]) -> Skus:

@@ -66,13 +66,15 @@ def judge_kernel(
     estimate = estimate_work(kernel, chip)
     floor = _floor(result, estimate, chip, duration)
     facts = kernel_facts(kernel, usages, chip, estimate.work if estimate and floor else None)
+    facts.floor_known = floor is not None
     facts.simulated = format in ("simulator", "npusim")
     facts.fused = isolation is not None or is_fused(kernel)
     if isolation:
         add_isolation(facts, isolation)
         result.overlap = isolation.overlap(duration)
     _add_usage(result, usages)
-    if not result.busiest_pipe and not isolation:
+    firm_floor = floor if estimate and estimate.firm else None
+    if not result.busiest_pipe and not isolation and not _is_near(firm_floor, duration):
         result.next = f"The capture has no pipe counters for this kernel. Collect them: {collect}"
         return result
     if facts.fused and not isolation:
@@ -95,7 +97,7 @@ def judge_kernel(
             " capture."
         )
     result.findings = [hit.finding for hit in hits]
-    _conclude(result, hits, floor if estimate and estimate.firm else None, duration)
+    _conclude(result, hits, firm_floor, duration)
     return result
 
 
@@ -151,6 +153,12 @@ def _floor(
 
 
 def _add_usage(result: KernelVerdict, usages: list[Usage]) -> None:
+    result.warnings += [
+        f"The {core.type} cores' counters for {', '.join(core.unknown_pipes)} are missing, and such"
+        " a pipe could be the busiest."
+        for core in (usage.core for usage in usages)
+        if core.unknown_pipes
+    ]
     usages = [usage for usage in usages if usage.shares]
     if not usages:
         result.warnings.append("No budget: the pipe counters are missing.")
@@ -168,15 +176,19 @@ def _add_usage(result: KernelVerdict, usages: list[Usage]) -> None:
     ]
     if lead.mean_us is None:
         result.warnings.append(
-            "No budget: the core time is 0, as when the block count was not recorded. Findings "
-            "apply the ratios to the whole duration, so their times are upper bounds."
+            "No budget: the core time is 0 or unknown, as when the block count was not recorded."
+            " Findings apply the ratios to the whole duration, so their times are upper bounds."
         )
     if timeline := lead.core.timeline:
         result.timeline = TimelineSummary(**asdict(timeline))
 
 
+def _is_near(floor: Floor | None, duration: float) -> bool:
+    return floor is not None and floor.time_us >= NEAR_LIMIT[floor.limit] * duration
+
+
 def _conclude(result: KernelVerdict, hits: list[Hit], floor: Floor | None, duration: float) -> None:
-    if floor and floor.time_us >= NEAR_LIMIT[floor.limit] * duration:
+    if floor and _is_near(floor, duration):
         result.verdict = "NEAR_LIMIT"
         less = "fewer or narrower operations" if floor.limit == "cube" else "moving fewer bytes"
         result.next = (

@@ -56,7 +56,10 @@ def _add_cores(facts: KernelFacts, kernel: Kernel, lead: Usage, chip: Chip) -> N
         facts.per_core = True
         facts.slowest_us, facts.fastest_us = max(times), min(times)
         facts.imbalance_us = max(times) - lead.mean_us
-        facts.cores_timed = len(times)
+        facts.cores_timed, facts.core_times_estimated = (
+            len(times),
+            lead.core.times_estimated or len(times) < len(lead.core.block_times),
+        )
         facts.slow_cores = sum(time > (max(times) + min(times)) / 2 for time in times)
         facts.launch_us = max(0.0, lead.duration_us - max(last, max(times)))
     elif facts.cores_used == 1:
@@ -77,11 +80,11 @@ def _add_clock(facts: KernelFacts, kernel: Kernel, lead: Usage, chip: Chip) -> N
 
 def _add_pipes(facts: KernelFacts, lead: Usage) -> None:
     span, shares = lead.span_us, lead.shares
-    first, second, *_ = [*shares.items(), ("no other", 0.0)]
+    first, second, *_ = [*shares.items(), ("none", 0.0)]
     facts.busiest_pipe, facts.busiest_share = first
     facts.second_pipe, facts.second_share = second
     facts.busiest_us, facts.second_us = first[1] * span, second[1] * span
-    facts.pipe_sum = sum(shares.values())
+    facts.pipe_sum = None if lead.core.unknown_pipes else sum(shares.values())
     facts.unoverlapped_us = span - lead.busiest_us
     facts.scalar_share, facts.vector_share = shares.get("scalar", 0), shares.get("vector", 0)
     facts.compute_share = max(shares.get("cube", 0), shares.get("vector", 0))

@@ -33,11 +33,13 @@ def run_facts(profile: Profile) -> RunFacts:
         or any(task.kind == "communication" for task in profile.other_tasks)
     )
     if stepped:
-        facts.steps = max(rank.steps for rank in stepped)
-        facts.span_us = fmean(rank.span_us for rank in stepped)
-        facts.computing_us = fmean(rank.computing_us for rank in stepped)
-        facts.free_us = fmean(rank.free_us for rank in stepped)
-        facts.exposed_us = fmean(rank.exposed_communication_us for rank in stepped)
+        facts.steps = steps = min(rank.steps for rank in stepped)
+        facts.span_us = steps * fmean(rank.span_us / rank.steps for rank in stepped)
+        facts.computing_us = steps * fmean(rank.computing_us / rank.steps for rank in stepped)
+        facts.free_us = steps * fmean(rank.free_us / rank.steps for rank in stepped)
+        facts.exposed_us = steps * fmean(
+            rank.exposed_communication_us / rank.steps for rank in stepped
+        )
     if elapsed := sum(collective.elapsed_us for collective in collectives):
         facts.transit_share = sum(collective.transit_us for collective in collectives) / elapsed
     if len(stepped) > 1:
@@ -51,11 +53,11 @@ def _waits(ranks: list[Rank]) -> list[float]:
     """How long each rank waited for others. The slow rank is the one that waits least."""
     shared = set.intersection(*(set(rank.collectives) for rank in ranks))
     if not shared:
-        own = [rank.computing_us + rank.free_us for rank in ranks]
-        return [
-            min(max(own) - time, rank.exposed_communication_us)
-            for time, rank in zip(own, ranks, strict=True)
-        ]
+        # For one step, since ranks may have recorded different numbers of them.
+        steps = min(rank.steps for rank in ranks)
+        own = [(rank.computing_us + rank.free_us) / rank.steps for rank in ranks]
+        exposed = [rank.exposed_communication_us / rank.steps for rank in ranks]
+        return [steps * min(max(own) - time, most) for time, most in zip(own, exposed, strict=True)]
     # A collective ends together everywhere, so it is shortest on the rank that joined last.
     least = sum(min(rank.collectives[name].elapsed_us for rank in ranks) for name in shared)
     return [sum(rank.collectives[name].elapsed_us for name in shared) - least for rank in ranks]

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from statistics import median
 
-from opsherpa.verdict.wording import microseconds
+from opsherpa.profiles.model import DISTINCT_RATIO
+from opsherpa.verdict.wording import microseconds, percent
 
-_DISTINCT_RATIO = 1.25
 _WIDE_RATIO = 1.5
 _NOISE_US = 1.0
 
 
 def spread_warning(durations: Sequence[float]) -> str | None:
     """`durations` is sorted. A few slow launches among many, as in a warm-up, earn no warning."""
+    if not any(durations):
+        return None
     count = len(durations)
     edge = count // 10
     # Stepping over 2% of the launches keeps a few stragglers from bridging two clusters.
@@ -23,14 +25,20 @@ def spread_warning(durations: Sequence[float]) -> str | None:
     if widest is None:
         return None
     below, above = durations[widest], durations[widest + step]
-    if above > below * _DISTINCT_RATIO and above - below > _NOISE_US:
+    if above > below * DISTINCT_RATIO and above - below > _NOISE_US:
         fast, slow = durations[: widest + 1], durations[widest + 1 :]
         return (
             f"The launches fall into distinct clusters: {len(fast):,} around"
             f" {microseconds(median(fast))} and {len(slow):,} around {microseconds(median(slow))}."
-            " The median may describe neither; profile one case at a time."
+            " This verdict is on one of them; profile one case at a time."
         )
     low, high = durations[edge], durations[count - 1 - edge]
+    unexplained = 1 - median(durations) * count / sum(durations)
+    if unexplained > 1 / 3:
+        return (
+            f"A few slow launches, up to {microseconds(durations[-1])}, hold {percent(unexplained)}"
+            " of the time. This verdict is on the median launch, not on them."
+        )
     if high > low * _WIDE_RATIO and high - low > _NOISE_US:
         return (
             f"The launches vary widely, from {microseconds(low)} to {microseconds(high)} without "

@@ -12,8 +12,10 @@ from opsherpa.verdict.findings import Hit
 from opsherpa.verdict.fused import is_fused, isolate
 from opsherpa.verdict.identify import identify_chip
 from opsherpa.verdict.judge import judge_kernel, judge_run
-from opsherpa.verdict.model import KernelVerdict, NotChecked
+from opsherpa.verdict.model import Finding, KernelVerdict, NotChecked
 from opsherpa.verdict.wording import microseconds, percent
+
+_MOST_RUNS = 4
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,17 @@ class Survey:
             self.run_hits, self.not_checked = judge_run(profiles[0])
         else:
             self.warnings.append(
-                f"The path holds {len(profiles)} separate captures. Each kernel names its source; "
-                "give one capture for findings on its whole run."
+                f"The path holds {len(profiles)} separate captures. Each kernel and each finding on"
+                " a run names its source."
             )
+            self.run_hits = self._worst_of_each_run()
         entries, labels = [], set()
         noted_by: dict[str, list[Profile]] = defaultdict(list)
         for profile in profiles:
             chip, assumptions = identify_chip(profile, soc)
             labels.add(chip.label)
-            for note in [*profile.warnings, *assumptions]:
+            assumptions = assumptions if profile.kernels else []
+            for note in [*profile.warnings, *assumptions, *_other_work(profile)]:
                 noted_by[note].append(profile)
             entries += [_Entry(kernel, profile, chip) for kernel in profile.kernels]
         for note, noters in noted_by.items():
@@ -85,13 +89,9 @@ class Survey:
 
     def summary(self) -> str:
         """The run's worst finding and the costliest kernel's, the weightier first."""
-        sentences = [
-            f"Run: {hit.finding.rule} accounts for {microseconds(hit.finding.recoverable_us)}."
-            f" {hit.advice}"
-            for hit in self.run_hits[:1]
-        ]
+        sentences = [f"Run: {_with_worth(hit.finding)}. {hit.advice}" for hit in self.run_hits[:1]]
         if not self._entries:
-            return " ".join([*sentences, _why_no_kernels(self._profiles)])
+            return " ".join(sentences) or _why_no_kernels(self._profiles)
         top, kernel = self.judge(0), self._entries[0].kernel
         about = shorten(top.name, 80)
         if top.duration_us is not None:
@@ -101,9 +101,7 @@ class Survey:
                 if kernel.total_us < self._total_us
                 else ")"
             )
-        causes = ", then ".join(
-            f"{f.rule} ({microseconds(f.recoverable_us)})" for f in top.findings[:2]
-        )
+        causes = ", then ".join(map(_with_worth, top.findings[:2]))
         lead = f"Costliest of {len(self)} kernels: " if len(self) > 1 else ""
         sentences.append(
             f"{lead}{about} is {top.verdict}"
@@ -113,6 +111,14 @@ class Survey:
         if self.run_hits and worth > self.run_hits[0].finding.recoverable_us:
             sentences.reverse()
         return " ".join(sentences)
+
+    def _worst_of_each_run(self) -> list[Hit]:
+        hits = []
+        for profile in self._profiles:
+            for hit in judge_run(profile)[0][:1]:
+                hit.finding.evidence = f"{self._source(profile)}: {hit.finding.evidence}"
+                hits.append(hit)
+        return sorted(hits, key=lambda hit: -hit.finding.recoverable_us)[:_MOST_RUNS]
 
     def _source(self, profile: Profile) -> str:
         paths = [other.source.parts for other in self._profiles]
@@ -143,6 +149,32 @@ def _matching(entries: list[_Entry], name_part: str) -> list[_Entry]:
             f" {', '.join(names[:8])}."
         )
     return matching
+
+
+def _other_work(profile: Profile) -> list[str]:
+    """Random-number set-up and the like can outweigh the kernels, and would go unmentioned."""
+    times: Counter[str] = Counter()
+    for task in profile.other_tasks:
+        if task.kind == "other":
+            times.update(
+                {
+                    f"{shorten(task.name, 60)} ({shorten(task.task_type, 30)})": sum(
+                        task.durations_us
+                    )
+                }
+            )
+    kernels_us, others_us = sum(kernel.total_us for kernel in profile.kernels), sum(times.values())
+    if not 0 < kernels_us < 4 * others_us:
+        return []
+    return [
+        f"Tasks on other engines take {microseconds(others_us)}, against {microseconds(kernels_us)}"
+        f" of AI Core kernels, and are not judged. The costliest is {times.most_common(1)[0][0]}."
+    ]
+
+
+def _with_worth(finding: Finding) -> str:
+    doubt = ", low confidence" if finding.confidence == "low" else ""
+    return f"{finding.rule} ({microseconds(finding.recoverable_us)}{doubt})"
 
 
 def _why_no_kernels(profiles: list[Profile]) -> str:

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from opsherpa.hardware.chip import Chip
@@ -12,6 +12,8 @@ from opsherpa.verdict.wording import microseconds
 
 # Counters come from separate replays and rounded figures, so they may overshoot a little.
 _OVERSHOOT = 1.1
+# With a pipe's counter missing, only a pipe this busy is still worth naming.
+_PLAINLY_BUSIEST = 0.7
 _MOST_CORES = 80
 _FASTEST_MHZ = 2000
 
@@ -63,10 +65,12 @@ def usage_of(core: Core, duration_us: float, chip: Chip) -> Usage:
     available = counts[0] if counts else None
     times = core.block_times
     if counts and len(times) > counts[0]:
-        available = min(counts, key=lambda count: abs(max(_in_rounds(times, count)) - duration_us))
+        schedules = (each for count in counts for each in _schedules(times, count))
+        queued = min(schedules, key=lambda each: abs(max(each) - duration_us))
+        available = min(count for count in counts if count >= len(queued))
         # Blocks that cannot have queued within the duration ran side by side.
         if sum(times) / available <= duration_us * _OVERSHOOT:
-            times = _in_rounds(times, available)
+            times = queued
     times = [min(time, duration_us) for time in times]
     mean = (
         min(sum(times) / len(times), duration_us)
@@ -77,17 +81,23 @@ def usage_of(core: Core, duration_us: float, chip: Chip) -> Usage:
     if core.flag_wait_share and "scalar" in shares:
         net = max(shares["scalar"] - core.flag_wait_share, core.issue_share or 0)
         shares["scalar"] = min(net, shares["scalar"])
+    if core.unknown_pipes and max(shares.values(), default=0) < _PLAINLY_BUSIEST:
+        shares = {}
     ranked = dict(sorted(shares.items(), key=lambda item: -item[1])) if any(shares.values()) else {}
     return Usage(core, duration_us, mean, times, ranked, available)
 
 
-def _in_rounds(block_times: Sequence[float], cores: int) -> list[float]:
-    """Each core's time, if a block goes to the first core that is free."""
+def _schedules(block_times: Sequence[float], cores: int) -> Iterator[list[float]]:
+    """Each core's time if blocks go to the first core that is free, and if they are dealt in turn.
+
+    The capture does not record which core ran a block.
+    """
     finish = list(block_times[:cores])
     heapq.heapify(finish)
     for time in block_times[cores:]:
         heapq.heapreplace(finish, finish[0] + time)
-    return finish
+    yield finish
+    yield [sum(block_times[core::cores]) for core in range(len(finish))]
 
 
 def impossible_counters(kernel: Kernel, chip: Chip) -> str | None:

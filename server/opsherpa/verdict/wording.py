@@ -7,6 +7,8 @@ _PIPE_NAMES = {"mte1": "MTE1", "mte2": "MTE2", "mte3": "MTE3", "fixpipe": "Fixpi
 
 
 def microseconds(value: float) -> str:
+    if 0 < value < 0.01:
+        return "under 0.01 µs"
     if value >= 1e7:
         return f"{value / 1e6:,.0f} s"
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f} µs"

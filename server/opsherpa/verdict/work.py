@@ -41,6 +41,10 @@ def estimate_work(kernel: Kernel, chip: Chip) -> Estimate | None:
     return _from_shapes(kernel, l2_bytes) or _from_counters(kernel, chip, l2_bytes)
 
 
+def operator_class(op_type: str) -> str | None:
+    return _classes().get(re.sub(r"(V\d+)?D?$", "", op_type).lower())
+
+
 @cache
 def _classes() -> dict[str, str]:
     text = (data_root() / "knowledge" / "operator-traffic.yaml").read_text(encoding="utf-8")
@@ -50,7 +54,7 @@ def _classes() -> dict[str, str]:
 
 
 def _from_shapes(kernel: Kernel, l2_bytes: float) -> Estimate | None:
-    kind = _classes().get(re.sub(r"(V\d+)?D?$", "", kernel.op_type).lower())
+    kind = operator_class(kernel.op_type)
     tensors = kernel.inputs + kernel.outputs
     if kind is None or not kernel.inputs or any(size < 0 for t in tensors for size in t.shape):
         return None

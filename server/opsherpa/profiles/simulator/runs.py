@@ -92,7 +92,10 @@ def _read(scan: Scan, run: _Run) -> Profile:
 
 def _kernel_name(folder: Path) -> str:
     """Several launches lie in `<kernel>/<n>/simulator`. A single one is not named anywhere."""
-    above = folder.parent if folder.name == "simulator" else folder
+    for above in (folder, *folder.parents[:3]):
+        if program := re.fullmatch(r"(?:npusim|cannsim)_[\d_]+_(.+)", above.name):
+            return program[1]
+    above = folder.parent if folder.name in ("simulator", "report") else folder
     return above.parent.name if above.name.isdigit() else above.name
 
 
@@ -110,8 +113,9 @@ def _traces_to_read(scan: Scan, run: _Run, profile: Profile) -> list[Path]:
     }
     if lacking and run.traces:
         profile.warnings.append(
-            f"{len(lacking)} cores ({min(lacking)} and others) have no trace.json, so the kernel's "
-            "time is unknown. Give one core's trace.json to judge that core alone."
+            f"{', '.join(sorted(lacking)[:4])}{', …' * (len(lacking) > 4)} have no trace.json, so"
+            f" the kernel's time is unknown. One core's trace, such as that in {min(traced).name},"
+            " can be judged alone."
         )
         return []
     # An unpacked copy may lie beside its .gz.

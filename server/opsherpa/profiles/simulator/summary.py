@@ -7,10 +7,14 @@ from typing import Any
 
 from opsherpa.errors import BadInputError
 from opsherpa.inputs.text import read_bytes, read_json
-from opsherpa.profiles.model import Core, CoreType, Kernel, Pipe
+from opsherpa.profiles.model import PIPES_OF, Core, CoreType, Kernel, Pipe
 from opsherpa.profiles.simulator.names import pipe_named, type_of
 
 DEFAULT_MHZ = 1650.0
+_IDLE_BELOW = 0.1
+_MOST_CORES = 64
+
+_Unit = dict[Pipe, list[Any]]
 
 
 def is_summary(path: Path) -> bool:
@@ -36,7 +40,7 @@ def read_summary(path: Path, name: str, clock_mhz: float | None) -> Kernel:
         ) from error
     if not stated_mhz:
         kernel.warnings.append(f"The summary gives no clock; {mhz:,.0f} MHz is assumed.")
-    if any(len(set(core.block_times)) > 1 for core in kernel.cores):
+    if any(core.times_estimated for core in kernel.cores):
         kernel.warnings.append(
             "The summary gives only the ratio of the longest to the shortest core. The times"
             " between are estimated from each core's load."
@@ -51,55 +55,59 @@ def _figure(value: Any) -> float:
 
 
 def _cores(summary: Any, duration_us: float) -> list[Core]:
-    # For each core type and pipe, the entries of its units: AIC, or AIV0 and AIV1.
-    entries: dict[CoreType, dict[Pipe, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    units: dict[CoreType, set[str]] = defaultdict(set)
+    # The entries of each pipe of each unit: AIC, AIV0 and AIV1.
+    units: dict[CoreType, dict[str, _Unit]] = defaultdict(
+        lambda: defaultdict(lambda: defaultdict(list))
+    )
     for key, entry in summary["pipe_utilization"]["pipeline_util_summary"].items():
         if pipe := pipe_named(key):
-            entries[type_of(key)][pipe].append(entry)
-            units[type_of(key)].add(key.partition("_")[0])
+            units[type_of(key)][key.partition("_")[0]][pipe].append(entry)
+    return [_core(summary, core_type, of_type, duration_us) for core_type, of_type in units.items()]
+
+
+def _shares(unit: _Unit) -> dict[Pipe, float]:
+    """Of the whole kernel's time, not of a core's own. SIMD and SIMT are both the vector pipe."""
+    return {
+        pipe: min(1.0, sum(_figure(entry["mean"]) for entry in entries))
+        for pipe, entries in unit.items()
+    }
+
+
+def _core(summary: Any, core_type: CoreType, units: dict[str, _Unit], duration_us: float) -> Core:
     active = int(_figure(summary["kernel_info"].get("ai_core_active") or 0))
     ratio = max(
         1.0, _figure((summary.get("top_level_diagnosis") or {}).get("imbalance_ratio") or 1)
     )
-    cores = []
-    for core_type, pipes in entries.items():
-        # These are shares of the whole kernel's time, not of a core's own.
-        of_kernel = {
-            pipe: sum(_figure(e["mean"]) for e in each) / len(units[core_type])
-            for pipe, each in pipes.items()
-        }
-        busiest = max(of_kernel, key=lambda pipe: of_kernel[pipe])
-        loads = [_figure(load) for load in pipes[busiest][0].get("per_core") or ()]
-        spans = _spans(loads, ratio)
-        mean = max(fmean(spans), min(1.0, of_kernel[busiest]))
-        scalar = summary.get("scalar_instructions") or {}
-        spills = [
-            _figure(scalar[unit]["load_store_ratio"]) for unit in units[core_type] if unit in scalar
-        ]
-        cores.append(
-            Core(
-                core_type,
-                mean * duration_us,
-                {pipe: share / mean for pipe, share in of_kernel.items()},
-                (
-                    [span * duration_us for span in spans * len(units[core_type])]
-                    if mean == fmean(spans)
-                    else ()
-                ),
-                blocks=active * len(units[core_type]) or None,
-                load_store_share=max(spills, default=None),
-            )
-        )
-    return cores
-
-
-def _spans(loads: list[float], ratio: float) -> list[float]:
-    """Each core's share of the kernel's time, from 1 / ratio for the least loaded up to 1."""
-    shortest = 1 / ratio
-    if len(set(loads)) < 2:
-        return [1.0, shortest] if ratio > 1 else [1.0] * max(1, len(loads))
-    return [
-        shortest + (1 - shortest) * (load - min(loads)) / (max(loads) - min(loads))
-        for load in loads
+    loads = {name: max(_shares(unit).values()) for name, unit in units.items()}
+    lead = max(loads, key=lambda name: loads[name])
+    shares = _shares(units[lead])
+    per_core = units[lead][max(shares, key=lambda pipe: shares[pipe])][0].get("per_core") or ()
+    spans = _spans([_figure(load) for load in per_core], ratio, min(active, _MOST_CORES))
+    mean = fmean(spans)
+    # The other vector core of a pair runs as long as its load suggests, or was only started.
+    relative = [
+        load / (loads[lead] or 1) for load in loads.values() if load >= _IDLE_BELOW * loads[lead]
     ]
+    times = [
+        duration_us * span * (1 if part > 0.9 else part) for part in relative for span in spans
+    ]
+    scalar = (summary.get("scalar_instructions") or {}).get(lead)
+    return Core(
+        core_type,
+        fmean(times),
+        # Idle pipes are left out of the summary.
+        dict.fromkeys(PIPES_OF[core_type], 0.0)
+        | {pipe: min(1.0, share / mean) for pipe, share in shares.items()},
+        times,
+        times_estimated=len(set(times)) > 1,
+        blocks=active * len(relative) or None,
+        load_store_share=_figure(scalar["load_store_ratio"]) if scalar else None,
+    )
+
+
+def _spans(loads: list[float], ratio: float, active: int) -> list[float]:
+    """Each core's share of the kernel's time, from 1 / ratio for the least loaded up to 1."""
+    if len(set(loads)) < 2:
+        loads = list(range(max(active, 2))) if ratio > 1 else [0.0] * max(active, 1)
+    spread = max(loads) - min(loads) or 1
+    return [1 - (1 - 1 / ratio) * (max(loads) - load) / spread for load in loads]
