@@ -1,0 +1,1 @@
+"""From two tensors to a judgement and the mechanisms that could explain their difference."""
