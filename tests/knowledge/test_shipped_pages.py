@@ -23,6 +23,8 @@ TYPES = {
     "error",
     "guide",
     "rule",
+    "mechanism",
+    "case",
 }
 
 
