@@ -56,7 +56,8 @@ class DType:
             # A table is faster than numpy's own conversion.
             return _values_by_code("float16").take(raw.view("<u2")).view(self.native)
         if self.name == "bfloat16":
-            return np.left_shift(raw.view("<u2"), 16, dtype=np.uint32).view(np.float32)
+            widened: Array = np.left_shift(raw.view("<u2"), 16, dtype=np.uint32)
+            return widened.view(np.float32)
         if self.kind == "bool":
             return raw.astype(bool)
         return raw.view(self.native)
@@ -64,6 +65,7 @@ class DType:
     def encode(self, values: ArrayLike) -> NDArray[np.uint8]:
         """The inverse of `decode`. An odd count of 4-bit values ends in a zero nibble."""
         flat = np.ravel(values)
+        codes: Array
         with np.errstate(all="ignore"):
             if self.name == "complex32":
                 codes = flat.astype(np.complex64).view(np.float32).astype(np.float16)
@@ -76,7 +78,7 @@ class DType:
         raw: NDArray[np.uint8] = codes.view(np.uint8)
         if self.bits == 4:
             nibbles = np.pad(raw & 15, (0, raw.size % 2))
-            return nibbles[0::2] | (nibbles[1::2] << 4)
+            raw = nibbles[0::2] | (nibbles[1::2] << 4)
         return raw
 
     def round(self, values: ArrayLike) -> Array:
@@ -117,7 +119,7 @@ class DType:
         if self.name == "hifloat8":
             exponent = np.frexp(np.fmin(np.abs(values), self.largest).clip(2.0**-22))[1] - 1
             mantissa_bits = 3 - np.searchsorted([3, 7, 15], np.abs(exponent))
-            return np.ldexp(np.ones_like(values), (exponent - mantissa_bits).astype(np.intc))  # type: ignore[no-any-return]
+            return np.asarray(np.exp2(exponent - mantissa_bits), values.dtype)
         # Keeping only the exponent's bits leaves the power of two at or below each magnitude.
         unsigned = f"u{values.itemsize}"
         exponent_bits = np.array(np.inf, values.dtype).view(unsigned)
@@ -194,13 +196,13 @@ def _values_by_code(name: str) -> Array:
         positive = [_hifloat8_magnitude(code) for code in range(128)]
         return np.array([*positive, np.nan, *(-value for value in positive[1:])], np.float32)
     library_name = {"float8_e8m0": "float8_e8m0fnu", "float4_e2m1": "float4_e2m1fn"}.get(name, name)
-    codes = np.arange(2 ** DTYPES[name].bits, dtype=np.uint8)
+    codes: Array = np.arange(2 ** DTYPES[name].bits, dtype=np.uint8)
     with np.errstate(all="ignore"):
-        return codes.view(getattr(ml_dtypes, library_name)).astype(np.float32)
+        return np.asarray(codes.view(getattr(ml_dtypes, library_name)), np.float32)
 
 
 def _inexact(name: str, bits: int, component: Any, kind: Kind = "float") -> DType:
-    info = ml_dtypes.finfo(component)
+    info = ml_dtypes.finfo(component)  # type: ignore[no-untyped-call]
     return DType(name, bits, kind, float(info.max), float(info.smallest_normal), float(info.eps))
 
 

@@ -1,0 +1,107 @@
+"""Pairing the tensor files of two folders."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from opsherpa.errors import BadInputError
+from opsherpa.inputs.access import FileAccess
+from opsherpa.precision.readers.registry import locate
+from opsherpa.precision.readers.stored import listed
+
+# Where one tensor is saved in several forms, the earlier suffix is preferred.
+_SUFFIXES = (".npy", ".pt", ".pth", ".safetensors", ".npz", ".bin", ".raw", ".dat", ".txt", ".csv")
+_GOLDEN_WORDS = {"golden", "gold", "expected", "expect", "reference", "ref", "cpu", "gpu", "bench"}
+_RESULT_WORDS = {"actual", "npu"}
+_OUTPUT_WORDS = {"output", "out", "result"}
+
+Pair = tuple[str, str, str]
+
+
+def checkpoint_pairs(
+    access: FileAccess, actual: str, golden: str
+) -> tuple[list[Pair], list[str]] | None:
+    """(name, actual path, golden path) in natural order, and warnings. None for two files."""
+    folders = locate(access, actual)[0], locate(access, golden)[0]
+    if not any(folder.is_dir() for folder in folders):
+        return None
+    if not all(folder.is_dir() for folder in folders):
+        folder, file = folders if folders[0].is_dir() else folders[::-1]
+        raise BadInputError(
+            f"{folder} is a folder but {file} is not. Give two files, or two folders of"
+            " checkpoints."
+        )
+    warnings: list[str] = []
+    results = _tensor_files(access, folders[0], warnings)
+    if folders[0] == folders[1]:
+        # The vendor's samples keep golden_y.bin beside output_y.bin.
+        goldens = {name: results.pop(name) for name in list(results) if _is_golden(name)}
+    else:
+        goldens = _tensor_files(access, folders[1], warnings)
+    pairs: list[Pair] = []
+    # The closest matches go first, so that "attn" and "attn_out" stay apart when both are there.
+    sides = _GOLDEN_WORDS | _RESULT_WORDS
+    for key in (str, _without(sides), _without(sides | _OUTPUT_WORDS)):
+        partners = _unique(goldens, key)
+        for shared, name in _unique(results, key).items():
+            if shared in partners:
+                pairs.append((name, str(results.pop(name)), str(goldens.pop(partners[shared]))))
+    for left, lacking in ((results, "golden"), (goldens, "actual")):
+        if left:
+            names = [name + left[name].suffix for name in sorted(left, key=_natural)]
+            warnings.append(f"No {lacking} file matches {listed(names)}.")
+    if not pairs:
+        raise BadInputError(
+            f"No tensor file in {folders[0]} has a namesake in {folders[1]}. "
+            + "".join(f"{warning} " for warning in warnings[-2:])
+            + f"Give matching files the same name, ending in {', '.join(_SUFFIXES)}."
+        )
+    return sorted(pairs, key=lambda pair: _natural(pair[0])), warnings
+
+
+def _tensor_files(access: FileAccess, folder: Path, warnings: list[str]) -> dict[str, Path]:
+    listing = access.walk(folder)
+    warnings += [f"Skipped: {reason}." for reason in listing.skipped[:5]]
+    files: dict[str, Path] = {}
+    doubles = []
+    tensors = (
+        path
+        for path in listing.files
+        if path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+    )
+    for path in sorted(tensors, key=lambda path: _SUFFIXES.index(path.suffix.lower())):
+        relative = path.relative_to(folder)
+        if files.setdefault(relative.with_suffix("").as_posix(), path) != path:
+            doubles.append(relative.as_posix())
+    if doubles:
+        warnings.append(f"Left out, as {folder} has them in another format too: {listed(doubles)}.")
+    return files
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"\d+|[^\W\d_]+", name.lower())
+
+
+def _is_golden(name: str) -> bool:
+    return not _GOLDEN_WORDS.isdisjoint(_words(name))
+
+
+def _without(ignored: set[str]) -> Callable[[str], str]:
+    def key(name: str) -> str:
+        kept = (word for word in _words(name) if word not in ignored)
+        return " ".join(word.lstrip("0") or "0" for word in kept)
+
+    return key
+
+
+def _unique(names: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[key(name)].append(name)
+    return {shared: group[0] for shared, group in groups.items() if len(group) == 1}
+
+
+def _natural(name: str) -> list[str | int]:
+    parts = re.split(r"(\d+)", name.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -1,0 +1,17 @@
+"""numpy.savez's format: a zip of .npy files."""
+
+from pathlib import Path
+
+from opsherpa.precision.readers import archive, npy
+from opsherpa.precision.readers.stored import Binary, choose, label
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    return archive.is_zip(head)
+
+
+def read(path: Path, pick: str) -> Binary:
+    members = archive.member_names(path)
+    names = [name.removesuffix(".npy") for name in members if name.endswith(".npy")]
+    name = choose(path, names, pick)
+    return npy.parse(archive.member(path, f"{name}.npy"), label(path, name))

@@ -1,0 +1,103 @@
+"""Text: a log with DumpTensor output, or numbers as savetxt, print or a spreadsheet wrote them."""
+
+import codecs
+import re
+import unicodedata
+from dataclasses import replace
+from pathlib import Path
+
+from opsherpa.errors import BadInputError, shorten
+from opsherpa.inputs.text import read_text
+from opsherpa.precision.readers import dump_log, numbers
+from opsherpa.precision.readers.stored import Printed, refuse_pick
+
+SUFFIXES = (".txt", ".csv", ".tsv", ".log", ".json")
+_BINARY_SUFFIXES = (".bin", ".raw", ".dat", ".data")
+_CONTROL_BYTES = re.compile(rb"[\0-\x06\x0e-\x19\x1c-\x1f]")
+_ASCII_NUMBERS = re.compile(rb"(?i)(?:[-+.0-9e\s,;\[\]]|nan|inf)+[a-z]{0,2}")
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_COMMENT = re.compile(r"(?m)(?:^|(?<=[ \t]))#(?![A-Z/]+[!?0]|N/A).*")
+_REPR = re.compile(r"\b(?:tensor|array)\(|,\s*(?:dtype|device|grad_fn|requires_grad)=[^,)\s]+")
+_EMPTY_CELL = re.compile(r"(?m)(?:^|[,;]) *[,;] *[^\s,;]|\S\t *\t[ \t]*\S")
+_MAX_TITLE_LINES = 5
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in _BINARY_SUFFIXES:
+        # Small integers are control bytes, and a run of one byte has no separator and digit both.
+        numeric = _ASCII_NUMBERS.fullmatch(head) and len(re.findall(rb"\d[,;\]]*\s", head)) >= 4
+        return bool(numeric) or b"DumpTensor: desc=" in head
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return suffix in SUFFIXES or not _CONTROL_BYTES.search(head.replace(b"\0", b"")[:64])
+    if suffix in SUFFIXES:
+        return b"\0" not in head or bool(re.fullmatch(rb"\0?(?:[\t-~]\0){4,}[\t-~]?", head[:64]))
+    plain = not _CONTROL_BYTES.search(head)
+    return plain and (b"\n" in head or bool(re.search(rb"\d[, ]+-?\d", head) and head.isascii()))
+
+
+def read(path: Path, pick: str) -> Printed:
+    text = _COLOURS.sub("", read_text(path)).replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("\ufeff", "")
+    text = text.removesuffix("\x1a")
+    if dump_log.MARK in text:
+        return dump_log.read(path, text, pick)
+    refuse_pick(path, pick)
+    if "#" in text:
+        text = _COMMENT.sub("", text)
+    if "(" in text:
+        text = _REPR.sub("", text)
+    text, title_notes = _without_titles(text, path.name)
+    text, comma_notes = _with_decimal_points(text, path.name)
+    if gap := _EMPTY_CELL.search(text):
+        raise BadInputError(
+            f"Line {_line_at(text, gap.start()):,} of {path.name} has an empty cell, which would "
+            "shift every later value. Write nan there; with pandas, pass na_rep='nan', "
+            "index=False and header=False."
+        )
+    printed = numbers.parse(text, path.name)
+    return replace(printed, notes=(*printed.notes, *title_notes, *comma_notes))
+
+
+def _without_titles(text: str, name: str) -> tuple[str, list[str]]:
+    """Blanks the leading lines that are words rather than values, keeping line numbers."""
+    titles: list[str] = []
+    for line in re.finditer(r"[^\s,;].*", text):
+        words = numbers.words_of(line[0][:1000])
+        values = sum(map(numbers.is_number, words))
+        if words and not numbers.is_number(words[0]) and values <= 1 and words[0][0].isalpha():
+            titles.append(line[0])
+            if len(titles) > _MAX_TITLE_LINES:
+                break
+        elif titles:
+            start = text.rfind("\n", 0, line.start()) + 1
+            note = f"Skipped the heading of {name}: {shorten(' / '.join(titles), 80)!r}."
+            return "\n" * text.count("\n", 0, start) + text[start:], [note]
+        else:
+            break
+    return text, []
+
+
+def _with_decimal_points(text: str, name: str) -> tuple[str, list[str]]:
+    """A comma between digits is no separator where something else splits the cells."""
+    comma = re.search(r"\d,\d", text)
+    if comma is None or "[" in text:
+        return text, []
+    if not re.search(r'\d;|\d[ \t]+[-+]?\d|"[-+.\d]+,\d[^",]*"', text):
+        if "." not in text and not re.search(r",.*,", text):
+            return text, [f"Commas in {name} were read as separators, not as decimal commas."]
+        return text, []
+    grouped = re.search(r"(?<![\d,])[1-9]\d{0,2},\d{3}(?!\d)", text)
+    decimal = re.search(r",(?:\d{1,2}|\d{4,})(?!\d)|(?<!\d)0,\d", text)
+    if "." in text or (grouped and not decimal):
+        raise BadInputError(
+            f"Line {_line_at(text, comma.start()):,} of {name} has a comma inside a number, which "
+            "may group thousands. Save the numbers with a decimal point and no grouping."
+        )
+    note = f"Commas inside the numbers of {name} were read as decimal commas."
+    return re.sub(r"(?<=\d),(?=\d)", ".", text), [note]
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
