@@ -419,6 +419,8 @@ class TestText:
             ("[1, 2, ..., 9]", "left values out"),
             ("1,2\n3,,4", "Line 2 .* empty cell"),
             ('"1,234.5","2"', "thousands"),
+            ("1 234,5;2", "thousands"),
+            ("1,(2)", "minus signs"),
             ("1 2.5", "int8 cannot hold"),
             ("1 128", "int8 cannot hold"),
             ("[ ]\n", "no elements"),

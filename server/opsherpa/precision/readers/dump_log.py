@@ -19,7 +19,7 @@ _HEADS = re.compile(
     r"DumpTensor:\s*desc=(?P<desc>\d{1,10}),\s*addr=\w+,\s*data_type=(?P<dtype>\w+)"
     r"(?:,\s*position=\w+)?(?:,\s*dump_size=(?P<count>\d{1,12}))?.*"
 )
-_OPENING = re.compile(r"(?im)^[ \t]*(?=\[[\[\s]*(?:[-+]?(?:nan|inf|\d[\d.]*)\s*[,\]]|-[,\]]))")
+_OPENING = re.compile(r"(?im)^[ \t]*(?=\[[\[ ]{0,16}(?:[-+]?(?:nan|inf|\d[\d.]*)\s*[,\]]|-[,\]]))")
 _GAP = re.compile(r"-(?=\s*[,\]])")
 
 

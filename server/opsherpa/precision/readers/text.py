@@ -48,6 +48,12 @@ def read(path: Path, pick: str) -> Printed:
         text = _COMMENT.sub("", text)
     if "(" in text:
         text = _REPR.sub("", text)
+        if negative := re.search(r"\([\d.]+\)", text):
+            raise BadInputError(
+                f"Line {_line_at(text, negative.start()):,} of {path.name} has "
+                f"{shorten(negative[0], 40)}, which may be a spreadsheet's negative number. "
+                "Save the numbers with minus signs and no parentheses."
+            )
     text, title_notes = _without_titles(text, path.name)
     text, comma_notes = _with_decimal_points(text, path.name)
     if gap := _EMPTY_CELL.search(text):
@@ -90,10 +96,11 @@ def _with_decimal_points(text: str, name: str) -> tuple[str, list[str]]:
         return text, []
     grouped = re.search(r"(?<![\d,])[1-9]\d{0,2},\d{3}(?!\d)", text)
     decimal = re.search(r",(?:\d{1,2}|\d{4,})(?!\d)|(?<!\d)0,\d", text)
-    if "." in text or (grouped and not decimal):
+    spaced = ";" in text and re.search(r"\d \d{3}", text)
+    if "." in text or spaced or (grouped and not decimal):
         raise BadInputError(
-            f"Line {_line_at(text, comma.start()):,} of {name} has a comma inside a number, which "
-            "may group thousands. Save the numbers with a decimal point and no grouping."
+            f"Line {_line_at(text, comma.start()):,} of {name} has a comma inside a number, and "
+            "thousands may be grouped. Save the numbers with a decimal point and no grouping."
         )
     note = f"Commas inside the numbers of {name} were read as decimal commas."
     return re.sub(r"(?<=\d),(?=\d)", ".", text), [note]
