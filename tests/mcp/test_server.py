@@ -59,6 +59,12 @@ async def test_the_whole_path(transport, mode):
         gap = (await call("kb_search", query="sourdough starter"))["gap"]
         assert await call("gap_log", query="sourdough starter") == {"id": gap["id"], "count": 2}
         assert [each["count"] for each in (await call("gap_report"))["gaps"]] == [2]
+        tensors = {
+            name: str(EXAMPLES / "ragged-rows" / f"{name}.bin") for name in ("actual", "golden")
+        }
+        diagnosis = await call("precision_debug", **tensors, dtype="fp16", shape=[8, 1003])
+        assert diagnosis["hypotheses"][0]["mechanism"] == "data-movement-alignment"
+        await call("kb_read", id=diagnosis["hypotheses"][0]["page"])
         assert called == set(tools) == {tool.name for tool in TOOLS}
 
         misspelt = await client.call_tool("ops_verdict", {"path": "x", "chip": "a2"})

@@ -13,6 +13,14 @@ from tests.support.places import ROOT
 CONTRACT = {
     "kb_search": ("query family soc cann type limit", "query", "status hits gap"),
     "kb_read": ("id section offset", "id", "id title text sources related next_offset"),
+    "precision_debug": (
+        (
+            "actual golden dtype shape standard rtol atol reruns inputs peer block_dim tile fill"
+            " golden_dtype layout golden_layout"
+        ),
+        "actual golden",
+        "passed standard metrics hypotheses pattern error_map checkpoint gap",
+    ),
     "gap_log": ("query family kind note", "query", "id count"),
     "gap_report": ("status family limit offset", "", "gaps total"),
     "ops_verdict": (
@@ -33,17 +41,16 @@ def test_a_tool_keeps_its_contract_and_fits_every_client(tool):
     assert fields <= set(outputs["properties"])
     assert len(json.dumps(inputs).encode()) < 4000
     assert len(tool.description) < 2048
-    assert all(
-        field["type"] in ("string", "integer") and field["description"]
-        for field in inputs["properties"].values()
-    )
+    for field in inputs["properties"].values():
+        assert field["description"]
+        assert field["type"] in ("string", "integer", "number", "array")
     assert "$ref" not in json.dumps(described)
     jsonschema.Draft202012Validator.check_schema(outputs)
 
 
 def test_the_instructions_fit_and_name_the_tools_to_start_with():
     assert len(INSTRUCTIONS) < 2048
-    assert all(name in INSTRUCTIONS for name in ("ops_verdict", "kb_search"))
+    assert all(name in INSTRUCTIONS for name in ("ops_verdict", "precision_debug", "kb_search"))
 
 
 def test_generated_files_are_current():

@@ -3,12 +3,15 @@
 import json
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 from pydantic import BaseModel
 
 from opsherpa.cli import render
+from opsherpa.cli.precision_report import check_report_path, show_precision, write_report
+from opsherpa.cli.terminal import show_progress
 from opsherpa.errors import OpsherpaError
 from opsherpa.tools.context import Context, Services
 from opsherpa.tools.gap_log import GAP_LOG
@@ -16,6 +19,7 @@ from opsherpa.tools.gap_report import GAP_REPORT
 from opsherpa.tools.kb_read import KB_READ
 from opsherpa.tools.kb_search import KB_SEARCH
 from opsherpa.tools.ops_verdict import OPS_VERDICT
+from opsherpa.tools.precision_debug import PRECISION_DEBUG
 from opsherpa.tools.replies import as_data
 from opsherpa.tools.spec import Tool
 
@@ -30,7 +34,7 @@ def _option(tool: Tool[Any, Any], name: str) -> Any:
 
 def _run(tool: Tool[Any, ResultT], as_json: bool, **arguments: Any) -> ResultT:
     try:
-        return tool.call(Context(Services.from_environment(), render.show_progress), arguments)
+        return tool.call(Context(Services.from_environment(), show_progress), arguments)
     except OpsherpaError as error:
         if as_json:
             print(json.dumps({"error": {"code": error.code, "message": str(error)}}))
@@ -68,6 +72,65 @@ def verdict(
         compute_only=compute_only,
     )
     _show(result, as_json, render.show_verdict)
+
+
+def precision(
+    actual: Annotated[str, typer.Argument(help="The kernel's output, or a folder of checkpoints.")],
+    golden: Annotated[str, typer.Argument(help="The reference, likewise.")],
+    dtype: Annotated[str, _option(PRECISION_DEBUG, "dtype")] = "",
+    shape: Annotated[str, typer.Option(help="Such as 128x4096.")] = "",
+    standard: Annotated[str, _option(PRECISION_DEBUG, "standard")] = "",
+    rtol: Annotated[float | None, _option(PRECISION_DEBUG, "rtol")] = None,
+    atol: Annotated[float | None, _option(PRECISION_DEBUG, "atol")] = None,
+    reruns: Annotated[
+        list[str] | None, typer.Option("--rerun", help="Another run's output. Repeatable.")
+    ] = None,
+    inputs: Annotated[
+        list[str] | None, typer.Option("--input", help="An input, or topk's scores. Repeatable.")
+    ] = None,
+    peer: Annotated[str, _option(PRECISION_DEBUG, "peer")] = "",
+    block_dim: Annotated[int, _option(PRECISION_DEBUG, "block_dim")] = 0,
+    tile: Annotated[int, _option(PRECISION_DEBUG, "tile")] = 0,
+    fill: Annotated[float | None, _option(PRECISION_DEBUG, "fill")] = None,
+    golden_dtype: Annotated[str, _option(PRECISION_DEBUG, "golden_dtype")] = "",
+    layout: Annotated[str, _option(PRECISION_DEBUG, "layout")] = "",
+    golden_layout: Annotated[str, _option(PRECISION_DEBUG, "golden_layout")] = "",
+    html: Annotated[
+        Path | None, typer.Option(help="Also write a report to this .html file.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 3 if the standard is not met.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Compare a kernel's output with its golden, and name the likely fault."""
+    if html:
+        check_report_path(html)
+    result = _run(
+        PRECISION_DEBUG,
+        as_json,
+        actual=actual,
+        golden=golden,
+        dtype=dtype,
+        shape=shape,
+        standard=standard,
+        rtol=rtol,
+        atol=atol,
+        reruns=reruns,
+        inputs=inputs,
+        peer=peer,
+        block_dim=block_dim,
+        tile=tile,
+        fill=fill,
+        golden_dtype=golden_dtype,
+        layout=layout,
+        golden_layout=golden_layout,
+    )
+    _show(result, as_json, show_precision)
+    if html:
+        write_report(html, result, actual, golden)
+    if check and not result.passed:
+        raise typer.Exit(3)
 
 
 def search(

@@ -9,8 +9,8 @@ import typer
 
 from opsherpa import __version__
 from opsherpa.cli import commands
-from opsherpa.cli.render import printable
 from opsherpa.cli.serve import serve
+from opsherpa.cli.terminal import printable
 from opsherpa.errors import OpsherpaError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(commands.verdict)
+app.command()(commands.precision)
 app.command()(commands.search)
 app.command()(commands.read)
 
@@ -46,7 +47,7 @@ def _options(
         ),
     ] = False,
 ) -> None:
-    """Profile verdicts and a knowledge base for Ascend NPU kernels."""
+    """Profile verdicts, precision diagnosis and a knowledge base for Ascend NPU kernels."""
 
 
 def main() -> None:

@@ -1,14 +1,11 @@
 """Results as people read them in a terminal."""
 
-import re
-import sys
-
 from rich.console import Console
 from rich.markdown import Markdown
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from opsherpa.cli.terminal import printable, say
 from opsherpa.tools.gap_log import LogResult
 from opsherpa.tools.gap_report import ReportResult
 from opsherpa.tools.kb_read import ReadResult
@@ -17,7 +14,6 @@ from opsherpa.tools.ops_verdict import VerdictResult
 from opsherpa.verdict.model import Budget, Finding, KernelVerdict, NotChecked
 from opsherpa.verdict.wording import microseconds, percent
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _BAR_WIDTH = 24
 _COLOURS = {
     "NEEDS_OPTIMIZATION": "yellow",
@@ -28,71 +24,57 @@ _COLOURS = {
 }
 
 
-def printable(text: str) -> str:
-    """Kernel names, pages and questions must not be able to drive the terminal."""
-    return _CONTROL.sub("\ufffd", text)
-
-
-def _say(text: str = "", style: str = "", indent: int = 0) -> None:
-    console = Console(highlight=False)
-    line = Text(printable(text), style)
-    if console.is_terminal:
-        console.print(Padding(line, (0, 0, 0, indent), expand=False))
-    else:  # Unwrapped, for grep and for logs.
-        console.print(Text(" " * indent) + line, soft_wrap=True)
-
-
 def show_verdict(result: VerdictResult) -> None:
-    _say(result.summary, "bold")
-    _say(f"Format: {result.format}. Chip: {result.soc or 'unknown'}.")
+    say(result.summary, "bold")
+    say(f"Format: {result.format}. Chip: {result.soc or 'unknown'}.")
     _findings(result.findings)
     _notes(result.warnings, result.not_checked, 0)
     for kernel in result.kernels:
-        _say()
+        say()
         _kernel(kernel)
     if result.next_offset is not None:
-        _say(
+        say(
             f"\n{result.total - result.next_offset} more kernels: add --offset"
             f" {result.next_offset}, or --kernel NAME."
         )
 
 
 def _kernel(kernel: KernelVerdict) -> None:
-    _say(f"{kernel.name}: {kernel.verdict}", f"bold {_COLOURS.get(kernel.verdict, '')}")
+    say(f"{kernel.name}: {kernel.verdict}", f"bold {_COLOURS.get(kernel.verdict, '')}")
     shapes = "; ".join("x".join(map(str, shape)) or "scalar" for shape in kernel.shapes)
     duration = "no duration" if kernel.duration_us is None else microseconds(kernel.duration_us)
     launches = f"median of {kernel.launches:,} launches" if kernel.launches > 1 else ""
-    _say(", ".join(filter(None, [duration, launches, shapes, kernel.source])), indent=2)
+    say(", ".join(filter(None, [duration, launches, shapes, kernel.source])), indent=2)
     if kernel.budget and kernel.duration_us:
         _budget(kernel.budget, kernel.duration_us, kernel.busiest_pipe or "")
     if kernel.floor_us is not None:
-        _say(f"Floor {microseconds(kernel.floor_us)}: {kernel.floor_basis}", indent=2)
+        say(f"Floor {microseconds(kernel.floor_us)}: {kernel.floor_basis}", indent=2)
     for core in kernel.cores:
         pipes = ", ".join(f"{pipe} {percent(share)}" for pipe, share in core.pipes.items())
-        _say(f"Pipes of the {core.type} cores: {pipes}", indent=2)
+        say(f"Pipes of the {core.type} cores: {pipes}", indent=2)
     if timeline := kernel.timeline:
         causes = ", ".join(
             f"{cause} {microseconds(time)}" for cause, time in timeline.waits_on_us.items()
         )
         hidden = ", ".join(f"{pipe} {percent(share)}" for pipe, share in timeline.hidden.items())
-        _say(
+        say(
             f"Bubbles in the {timeline.compute_pipe} pipe: {timeline.bubbles}, waiting on"
             f" {causes or 'nothing'}",
             indent=2,
         )
-        _say(f"Copies hidden behind it: {hidden or 'no copies'}", indent=2)
+        say(f"Copies hidden behind it: {hidden or 'no copies'}", indent=2)
     for spot in kernel.hot_lines + kernel.hot_instructions:
-        _say(f"{spot.cycles:>12,.0f} cycles  {spot.where}", indent=2)
+        say(f"{spot.cycles:>12,.0f} cycles  {spot.where}", indent=2)
     _findings(kernel.findings)
     _notes(kernel.warnings, kernel.not_checked, 2)
-    _say(f"Next: {kernel.next}", "bold", 2)
+    say(f"Next: {kernel.next}", "bold", 2)
 
 
 def _budget(budget: Budget, duration_us: float, pipe: str) -> None:
     for field, time in budget.model_dump(exclude_none=True).items():
         name = field.removesuffix("_us").replace("busiest_pipe", f"{pipe} pipe").replace("_", " ")
         bar = "█" * round(_BAR_WIDTH * time / duration_us)
-        _say(
+        say(
             f"{name:<21}{microseconds(time):>11} {time / duration_us:>4.0%} {bar}".rstrip(),
             indent=4,
         )
@@ -101,50 +83,50 @@ def _budget(budget: Budget, duration_us: float, pipe: str) -> None:
 def _findings(findings: list[Finding]) -> None:
     for number, finding in enumerate(findings, 1):
         worth = microseconds(finding.recoverable_us)
-        _say(f"{number}. {finding.rule}: up to {worth}, {finding.confidence} confidence", "cyan", 2)
-        _say(finding.evidence, indent=5)
+        say(f"{number}. {finding.rule}: up to {worth}, {finding.confidence} confidence", "cyan", 2)
+        say(finding.evidence, indent=5)
         for note in finding.counter_evidence:
-            _say(f"Note: {note}", indent=5)
-        _say(f"opsherpa read {finding.page}", "dim", 5)
+            say(f"Note: {note}", indent=5)
+        say(f"opsherpa read {finding.page}", "dim", 5)
 
 
 def _notes(warnings: list[str], not_checked: list[NotChecked], indent: int) -> None:
     for warning in warnings:
-        _say(f"Warning: {warning}", "yellow", indent)
+        say(f"Warning: {warning}", "yellow", indent)
     for entry in not_checked:
-        _say(f"Not checked: {', '.join(entry.rules)} (needs {entry.needs})", "dim", indent)
+        say(f"Not checked: {', '.join(entry.rules)} (needs {entry.needs})", "dim", indent)
 
 
 def show_search(result: SearchResult) -> None:
     advice = result.next.replace("kb_read id=", "opsherpa read ")
-    _say(f"{result.status}: {advice}", f"bold {_COLOURS[result.status]}")
+    say(f"{result.status}: {advice}", f"bold {_COLOURS[result.status]}")
     for hit in result.hits:
-        _say(f"\n{hit.title}", "cyan")
-        _say(f"{hit.id}, section {hit.section!r}, {hit.evidence_level}", "dim", 2)
-        _say(hit.excerpt, indent=2)
+        say(f"\n{hit.title}", "cyan")
+        say(f"{hit.id}, section {hit.section!r}, {hit.evidence_level}", "dim", 2)
+        say(hit.excerpt, indent=2)
     if result.gap and result.gap.saved:
-        _say(f"\nCounted as {result.gap.id} (count {result.gap.count}).")
+        say(f"\nCounted as {result.gap.id} (count {result.gap.count}).")
     _notes(result.warnings, [], 0)
 
 
 def show_page(result: ReadResult) -> None:
-    _say(result.title, "bold")
-    _say(f"Evidence: {result.evidence_level}. {result.scope}\n", "dim")
+    say(result.title, "bold")
+    say(f"Evidence: {result.evidence_level}. {result.scope}\n", "dim")
     console = Console()
     if console.is_terminal:
         console.print(Markdown(printable(result.text), hyperlinks=False))
     else:
-        _say(result.text)
-    _say()
+        say(result.text)
+    say()
     for source in result.sources:
-        _say(f"Source: {source}", "dim")
+        say(f"Source: {source}", "dim")
     if result.related:
-        _say(f"Related: {', '.join(result.related)}", "dim")
+        say(f"Related: {', '.join(result.related)}", "dim")
 
 
 def show_gaps(result: ReportResult) -> None:
     if not result.gaps:
-        _say("No gaps match." if not result.total else f"There are only {result.total} gaps.")
+        say("No gaps match." if not result.total else f"There are only {result.total} gaps.")
         return
     table = Table(box=None, pad_edge=False)
     for title in ("Count", "Id", "Kind", "Family", "Status"):
@@ -157,18 +139,8 @@ def show_gaps(result: ReportResult) -> None:
     console = Console()
     (console if console.is_terminal else Console(width=200)).print(table)
     if result.next_offset is not None:
-        _say(f"{result.total - result.next_offset} more: add --offset {result.next_offset}.")
+        say(f"{result.total - result.next_offset} more: add --offset {result.next_offset}.")
 
 
 def show_logged(result: LogResult) -> None:
-    _say(f"Counted as {result.id} (count {result.count}).")
-
-
-def show_progress(done: float, total: float, message: str) -> None:
-    if sys.stderr.isatty():
-        # The cursor goes back to the start, so that whatever comes next overwrites the line.
-        print(
-            f"\x1b[K{message}: {done / total:.0%}" if done < total else "\x1b[K",
-            end="\r",
-            file=sys.stderr,
-        )
+    say(f"Counted as {result.id} (count {result.count}).")

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field
 
-from opsherpa.errors import BadInputError, StoreError, shorten
+from opsherpa.errors import BadInputError, shorten
 from opsherpa.families import FAMILIES
 from opsherpa.gaps.model import MAX_QUERY_CHARACTERS, Question
 from opsherpa.tools.context import Context
+from opsherpa.tools.gap_count import GapCount, count_gap
 from opsherpa.tools.replies import few_warnings, largest_that_fits
 from opsherpa.tools.spec import Arguments, Tool
 
@@ -49,12 +50,6 @@ class Hit(BaseModel):
     scope: str = ""
 
 
-class GapCount(BaseModel):
-    id: str
-    count: int | None = Field(description="How often it was met. Null if it could not be saved.")
-    saved: bool
-
-
 class SearchResult(BaseModel):
     status: Literal["answered", "weak", "unanswered"]
     next: str
@@ -64,7 +59,6 @@ class SearchResult(BaseModel):
 
 
 def search(context: Context, arguments: SearchArguments) -> SearchResult:
-    from opsherpa.gaps.counter import record
     from opsherpa.knowledge.filters import Filters
     from opsherpa.knowledge.search import excerpt
 
@@ -81,13 +75,8 @@ def search(context: Context, arguments: SearchArguments) -> SearchResult:
     gap = None
     if answer.status != "answered":
         question = Question(arguments.query, "kb_search", family=filters.family, soc=arguments.soc)
-        try:
-            gap = GapCount(
-                id=question.gap_id, count=record(services.database(), question), saved=True
-            )
-        except StoreError as error:
-            gap = GapCount(id=question.gap_id, count=None, saved=False)
-            warnings.insert(0, f"The gap was not saved. {error}")
+        gap, unsaved = count_gap(context, question)
+        warnings = unsaved + warnings
 
     # Pages that merely share a word would pass for an answer.
     matches = answer.matches[: arguments.limit] if answer.status != "unanswered" else []

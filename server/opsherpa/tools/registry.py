@@ -8,9 +8,17 @@ from opsherpa.tools.gap_report import GAP_REPORT
 from opsherpa.tools.kb_read import KB_READ
 from opsherpa.tools.kb_search import KB_SEARCH
 from opsherpa.tools.ops_verdict import OPS_VERDICT
+from opsherpa.tools.precision_debug import PRECISION_DEBUG
 from opsherpa.tools.spec import Tool
 
-TOOLS: tuple[Tool[Any, Any], ...] = (OPS_VERDICT, KB_SEARCH, KB_READ, GAP_LOG, GAP_REPORT)
+TOOLS: tuple[Tool[Any, Any], ...] = (
+    OPS_VERDICT,
+    PRECISION_DEBUG,
+    KB_SEARCH,
+    KB_READ,
+    GAP_LOG,
+    GAP_REPORT,
+)
 
 
 def tool_named(name: str) -> Tool[Any, Any]:

@@ -1,0 +1,180 @@
+"""What detectors look at: where the wrong elements are, and a window of the values."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from opsherpa.precision.dtypes import DType
+from opsherpa.precision.noise import Noise
+from opsherpa.precision.values import Array, same, show
+
+SAMPLE = 4096
+BLOCK_BYTES = 32
+
+
+@dataclass(frozen=True)
+class Hints:
+    block_dim: int | None = None
+    tile: int | None = None
+    fill: float | None = None
+
+
+@dataclass
+class Case:
+    """Complex values are laid out as real and imaginary parts along the last axis."""
+
+    dtype: DType
+    shape: tuple[int, ...]
+    noise: Noise
+    hints: Hints
+    # Stretches of wrong elements over the whole tensor, as flat [start, end) positions.
+    raw_starts: Array
+    raw_ends: Array
+    wrong_count: int
+    # The window: the whole tensor unless it is very large. `grid` is the window's shape.
+    offset: int
+    grid: tuple[int, ...]
+    actual: Array
+    golden: Array
+    # The golden as a perfect kernel would write it.
+    expected: Array
+    wrong: Array
+    golden_is_wider: bool
+    is_complex: bool = False
+    # The same window of other tensors, where they were given.
+    reruns: Sequence[Array] = ()
+    inputs: dict[str, Array] = field(default_factory=dict)
+    peer: Array | None = None
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def width(self) -> int:
+        return self.grid[-1]
+
+    @property
+    def element_bytes(self) -> float:
+        return self.dtype.bits / 8
+
+    @property
+    def lanes(self) -> int:
+        """The elements in one 32-byte block."""
+        return BLOCK_BYTES * 8 // self.dtype.bits
+
+    @cached_property
+    def positions(self) -> Array:
+        """Of the wrong elements in the window."""
+        return np.flatnonzero(self.wrong)
+
+    @cached_property
+    def sample(self) -> Array:
+        return thinned(self.positions)
+
+    @cached_property
+    def anywhere(self) -> Array:
+        return some_of(len(self.actual), 8 * SAMPLE)
+
+    @cached_property
+    def differing(self) -> Array:
+        """A sample of the elements that are not exactly right, noise included."""
+        return thinned(np.flatnonzero(~same(self.actual, self.expected)))
+
+    @cached_property
+    def fill(self) -> float | None:
+        """The one value that nearly all wrong elements hold, if there is one."""
+        values = self.actual[self.sample]
+        if not len(values):
+            return None
+        middle = np.sort(values)[len(values) // 2]
+        plain = len(values) > 2 or middle in (0, self.hints.fill)
+        return float(middle) if plain and same(values, np.full(1, middle)).mean() >= 0.9 else None
+
+    @cached_property
+    def written(self) -> Array:
+        """The sample without the elements that hold a common constant, and so seem unwritten."""
+        values = self.actual[self.sample]
+        distinct, counts = np.unique(values, return_counts=True)
+        if not len(values) or counts.max() < max(3, 0.25 * len(values)):
+            return self.sample
+        return thinned(
+            self.positions[~same(self.actual[self.positions], distinct[counts.argmax()][None])]
+        )
+
+    @cached_property
+    def chance(self) -> float:
+        """How often a wrong value would look right at a random position."""
+        values = np.resize(self.actual[self.sample], len(self.anywhere))
+        others = self.expected[np.random.default_rng(0).permutation(self.anywhere)]
+        return min(
+            0.95, max(float(self.noise.close(values, others).mean()), 1 / len(self.anywhere))
+        )
+
+    @cached_property
+    def sorted_golden(self) -> Array:
+        return np.sort(self.expected[self.anywhere])
+
+    @cached_property
+    def smoothness(self) -> float:
+        """How often a golden element is close to the one before it."""
+        at = self.anywhere[self.anywhere > 0]
+        return (
+            float(self.noise.close(self.expected[at], self.expected[at - 1]).mean())
+            if len(at)
+            else 1.0
+        )
+
+    @cached_property
+    def slack(self) -> int:
+        """The longest stretch that can look right by chance inside a faulty region."""
+        gaps = np.unique(self.raw_starts[1:] - self.raw_ends[:-1], return_counts=True)
+        longest = 0
+        # Chance gaps are mostly single elements, and thin out without a break.
+        if len(gaps[0]) and gaps[0][0] == 1 and gaps[1][0] >= gaps[1][gaps[0] <= 8].max():
+            for gap in gaps[0][gaps[0] <= 64]:
+                longest = int(gap) if gap <= 2 * longest + 1 else longest
+        return max(longest, int(math.log(0.05 / max(1, self.wrong_count)) / math.log(self.chance)))
+
+    @property
+    def blur(self) -> int:
+        """How far a region's true edge may lie outside the wrong elements that show it."""
+        return max(int(math.log(0.005) / math.log(self.chance)), self.slack // 3)
+
+    @cached_property
+    def runs(self) -> tuple[Array, Array]:
+        """The stretches of wrong elements, with chance gaps closed."""
+        opens = np.ones(len(self.raw_starts), bool)
+        opens[1:] = self.raw_starts[1:] - self.raw_ends[:-1] > self.slack
+        return self.raw_starts[opens], self.raw_ends[np.roll(opens, -1)]
+
+    @property
+    def content(self) -> str:
+        """What the wrong elements hold, to follow "are"."""
+        if self.fill is None:
+            return "wrong"
+        unwritten = self.fill in (0, self.hints.fill)
+        return (
+            f"unwritten (all {show(self.fill)})"
+            if unwritten
+            else f"all {show(self.fill)}, as if unwritten"
+        )
+
+    def explained_by(self, predicted: Array, at: Array) -> float:
+        """The share of the elements `at` for which the kernel wrote the predicted value."""
+        return float(self.noise.close(self.actual[at], predicted).mean()) if len(at) else 0.0
+
+
+def some_of(count: int, most: int = SAMPLE) -> Array:
+    """Sorted positions below `count`. Random, since an even step would resonate with periods."""
+    if count <= most:
+        return np.arange(count)
+    return np.unique(np.random.default_rng(0).integers(count, size=most))
+
+
+def thinned(positions: Array, most: int = SAMPLE) -> Array:
+    chosen: Array = positions[some_of(len(positions), most)]
+    return chosen

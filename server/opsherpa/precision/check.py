@@ -1,0 +1,67 @@
+"""One comparison from start to end: judgement, then diagnosis."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from opsherpa.precision.case import Hints
+from opsherpa.precision.diagnose import diagnose
+from opsherpa.precision.error_map import error_map
+from opsherpa.precision.judge import Judgement, judge
+from opsherpa.precision.model import ErrorMap, Hypothesis, Pattern
+from opsherpa.precision.prepare import Others, prepare
+from opsherpa.precision.standards import Standard
+from opsherpa.precision.tensor import Tensor
+from opsherpa.precision.values import Progress
+
+
+@dataclass
+class Check:
+    standard: Standard
+    judgement: Judgement
+    pattern: Pattern = "identical"
+    # Elements that are wrong beyond rounding noise.
+    wrong: int = 0
+    hypotheses: list[Hypothesis] = field(default_factory=list)
+    error_map: ErrorMap | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not self.judgement.failures
+
+
+def check(
+    actual: Tensor,
+    golden: Tensor,
+    standard: Standard,
+    hints: Hints,
+    others: Others,
+    progress: Progress,
+) -> Check:
+    # NaN, Inf and overflow are this package's subject, not accidents.
+    with np.errstate(all="ignore"):
+        result = Check(standard, judge(actual, golden, standard, others.peer, progress))
+        if not result.judgement.metrics.different and not others.reruns:
+            return result
+        case = prepare(actual, golden, hints, others, progress)
+        diagnosis = diagnose(case)
+    if diagnosis.hypotheses or result.judgement.metrics.different:
+        result.pattern, result.hypotheses = diagnosis.pattern, diagnosis.hypotheses
+    if result.pattern in ("explained", "unexplained") and case.wrong_count:
+        result.wrong, result.error_map = case.wrong_count, error_map(case)
+        if case.is_complex:
+            result.notes.append(
+                "The evidence counts real and imaginary parts as separate elements."
+            )
+        if len(case.actual) < case.size:
+            result.notes.append(
+                f"Every element was judged, but values were examined only in {len(case.actual):,}"
+                " around the first error."
+            )
+    if case.reruns and all(case.noise.close(rerun, case.actual).all() for rerun in case.reruns):
+        result.notes.append(
+            f"All {len(case.reruns) + 1} runs agree within rounding. That does not rule out a race,"
+            " which can be lost the same way every time."
+        )
+    return result

@@ -1,0 +1,44 @@
+"""Is the whole output one value?"""
+
+import math
+from collections.abc import Iterator
+
+from opsherpa.precision.case import Case
+from opsherpa.precision.clue import ACCUMULATION, HOST, SHAPE, SPECIAL, TILING, Clue, Strengths
+from opsherpa.precision.values import same, show
+
+
+def detect(case: Case) -> Iterator[Clue]:
+    if (
+        case.fill is None
+        or case.offset
+        or len(case.actual) < 4
+        or not same(case.actual, case.actual[:1]).all()
+    ):
+        return
+    if len(case.actual) < case.size and case.wrong_count < case.size / 4:
+        return
+    if (
+        case.fill >= 256
+        and math.frexp(case.fill)[0] == 0.5
+        and case.fill != case.hints.fill
+        and case.sorted_golden[0] > case.fill
+    ):
+        yield Clue(
+            {ACCUMULATION: 0.9, HOST: 0.5},
+            f"Every sum stopped at {show(case.fill)}, short of the golden: there each term is under"
+            " half a step of the accumulator.",
+            explains=1.0,
+        )
+        return
+    strengths: Strengths = {HOST: 0.8, TILING: 0.55, SHAPE: 0.5}
+    if not math.isfinite(case.fill) and case.hints.fill is None:
+        strengths[SPECIAL] = 0.7
+    yield Clue(
+        strengths,
+        f"The output was never written: all {case.size:,} elements are {show(case.fill)}. Either"
+        " the kernel did not run, its loops ran zero times, or the result was not copied back.",
+        "Fill the output with a sentinel, check the return codes of the launch and of the stream"
+        " synchronisation, and printf the tiling at the kernel's start.",
+        1.0,
+    )

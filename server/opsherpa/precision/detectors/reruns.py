@@ -1,0 +1,47 @@
+"""Do runs on the same input differ, and how?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from opsherpa.precision.case import Case
+from opsherpa.precision.clue import ACCUMULATION, BUFFER, CORES, SYNC, Clue
+
+
+def detect(case: Case) -> Iterator[Clue]:
+    moved, changed = np.zeros(len(case.actual), bool), np.zeros(len(case.actual), bool)
+    for rerun in case.reruns:
+        differs = ~case.noise.close(rerun, case.actual)
+        changed |= differs
+        moved |= differs & (~case.wrong | case.noise.close(rerun, case.expected))
+    if not changed.any():
+        return
+    at = np.flatnonzero(changed)
+    sizes = np.maximum(np.abs(case.expected[at]), case.noise.scale)
+    spread = np.max([np.abs(rerun[at] - case.actual[at]) for rerun in case.reruns], axis=0) / sizes
+    what = f"{len(at):,} elements differ between {len(case.reruns) + 1} runs"
+    if np.quantile(np.nan_to_num(spread, nan=1.0), 0.9) < 8 * case.noise.ceiling:
+        if case.wrong_count:
+            yield Clue(
+                {ACCUMULATION: 0.8, SYNC: 0.4},
+                f"{what}, but only in their last bits, as when atomic adds arrive in another"
+                " order.",
+            )
+    elif moved.sum() > 0.1 * changed.sum():
+        # Stores that race for a cache line leave only a few elements in a row wrong.
+        short = (
+            case.wrong_count > 0
+            and np.median(case.runs[1] - case.runs[0]) * case.element_bytes < 64
+        )
+        yield Clue(
+            {SYNC: 0.97, CORES: 0.85 if short else 0.6, BUFFER: 0.55},
+            f"{what}, and {moved.sum():,} are right in one run and wrong in another: a race.",
+            "Launch on one core. If it still varies, add PipeBarrier<PIPE_ALL> between the stages"
+            " and remove them one at a time; if not, cores write to the same place.",
+        )
+    else:
+        yield Clue(
+            {BUFFER: 0.62, SYNC: 0.55},
+            f"{what}, though the same ones are wrong each time: they come from memory that nothing"
+            " wrote.",
+        )

@@ -1,0 +1,88 @@
+"""Is the result mostly right everywhere, with more left over than rounding explains?"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from opsherpa.precision.case import Case
+from opsherpa.precision.clue import (
+    ACCUMULATION,
+    ALIGNMENT,
+    BUFFER,
+    CAST,
+    CORES,
+    FUSION,
+    PRECISION,
+    SHAPE,
+    TILING,
+    Clue,
+)
+
+# Above this share of the values' size, an error is a missing or extra term, not lost bits.
+_LOST_BITS = 0.03
+
+
+def detect(case: Case) -> Iterator[Clue]:
+    at = case.anywhere[
+        np.isfinite(case.actual[case.anywhere]) & np.isfinite(case.golden[case.anywhere])
+    ]
+    if len(at) < 8 or case.fill is not None or not case.wrong[at].any():
+        return
+    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
+    error = actual - golden
+    # Errors confined to stretches are a matter of position, not of arithmetic.
+    if (
+        np.median(case.runs[1] - case.runs[0]) > 8
+        and (case.runs[1] - case.runs[0]).sum() < 0.7 * case.size
+    ):
+        return
+    relative = math.sqrt(
+        np.mean(np.square(error / np.maximum(np.abs(golden), case.noise.scale or 1)))
+    )
+    if np.mean(np.abs(error) > 0.2 * relative * case.noise.scale) < 0.15:
+        return
+    if relative < max(_LOST_BITS, 2 * case.noise.ceiling) and case.dtype.epsilon:
+        bits, own = -math.log2(relative), -math.log2(case.dtype.epsilon)
+        what = (
+            f"The errors are spread over the whole output and leave about {bits:.0f} good bits, of"
+            f" the {own + 1:.0f} that {case.dtype.name} has"
+        )
+        if own > 16:
+            yield Clue(
+                {PRECISION: 0.74, ACCUMULATION: 0.55, CAST: 0.5},
+                f"{what}: HF32, an approximate instruction, or a 16-bit intermediate.",
+            )
+        else:
+            yield Clue(
+                {ACCUMULATION: 0.66, PRECISION: 0.6, CAST: 0.5},
+                f"{what}: a sum or an intermediate that is kept in 16 bits.",
+            )
+        return
+    if (
+        not np.std(actual)
+        or not np.std(golden)
+        or (correlation := float(np.corrcoef(actual, golden)[0, 1])) < 0.3
+    ):
+        return
+    # A missing term is part of the golden and not of the result. An extra one is the reverse.
+    with_golden, with_actual = (
+        abs(float(np.corrcoef(error, values)[0, 1])) for values in (golden, actual)
+    )
+    what = (
+        f"The result follows the golden (correlation {correlation:.2f}) with errors of"
+        f" {relative:.0%} everywhere"
+    )
+    if with_actual < with_golden:
+        yield Clue(
+            {TILING: 0.58, CORES: 0.6 if correlation < 0.75 else 0.48, FUSION: 0.45, SHAPE: 0.44},
+            f"{what}, and they look like terms that are missing from each sum, such as the last"
+            " tile of the reduced axis.",
+            "Run a reduced length that is a whole number of tiles, on one core.",
+        )
+    else:
+        yield Clue(
+            {FUSION: 0.52, BUFFER: 0.5, ALIGNMENT: 0.49, SHAPE: 0.48},
+            f"{what}, and they look like wrong or extra terms: a stage out of order, a buffer that"
+            " was not cleared, or padding.",
+        )

@@ -1,0 +1,84 @@
+"""Running the detectors and ranking their clues into hypotheses."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from opsherpa.precision.case import Case
+from opsherpa.precision.clue import EXPERIMENTS, Clue
+from opsherpa.precision.detectors import GROSS, SUBTLE
+from opsherpa.precision.model import Hypothesis, Mechanism, Pattern
+
+_MOST_HYPOTHESES = 4
+_HIGH, _MEDIUM = 0.85, 0.6
+_CLEAR_LEAD = 0.14
+# What a second clue for the same mechanism adds, as a share of its own strength.
+_SUPPORT = 0.04
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    pattern: Pattern
+    hypotheses: list[Hypothesis]
+
+
+def diagnose(case: Case) -> Diagnosis:
+    gross = not _only_stragglers(case)
+    clues = [clue for detect in SUBTLE + GROSS * gross for clue in detect(case)]
+    if not clues:
+        return Diagnosis("unexplained" if gross else "rounding_noise", [])
+    return Diagnosis("explained", _rank(clues))
+
+
+def _only_stragglers(case: Case) -> bool:
+    """Noise has a long tail: a few scattered elements just beyond its bound are still noise."""
+    if not len(at := case.sample):
+        return True
+    noise = case.noise
+    error = np.abs(case.actual[at] - case.expected[at])
+    slight = error <= 3 * noise.ceiling * np.maximum(np.abs(case.expected[at]), noise.scale)
+    blank = case.fill is not None and case.wrong_count >= 8
+    return bool(slight.all()) and not blank and case.wrong_count <= max(3, 0.02 * case.size)
+
+
+def _rank(clues: list[Clue]) -> list[Hypothesis]:
+    supporting: dict[Mechanism, list[Clue]] = defaultdict(list)
+    for clue in clues:
+        for mechanism in filter(clue.strengths.get, clue.strengths):
+            supporting[mechanism].append(clue)
+    scores = {}
+    for mechanism, found in supporting.items():
+        found.sort(key=lambda clue: -clue.strengths[mechanism])
+        first, *others = (clue.strengths[mechanism] for clue in found)
+        scores[mechanism] = first + _SUPPORT * max(others, default=0)
+    ranked = sorted(scores, key=lambda mechanism: -scores[mechanism])[:_MOST_HYPOTHESES]
+    # A close second means that the tensors cannot tell the two apart.
+    clear = len(ranked) == 1 or scores[ranked[0]] - scores[ranked[1]] >= _CLEAR_LEAD
+    return [
+        _hypothesis(mechanism, supporting[mechanism], mechanism == ranked[0], clear)
+        for mechanism in ranked
+    ]
+
+
+def _hypothesis(mechanism: Mechanism, clues: list[Clue], leads: bool, clear: bool) -> Hypothesis:
+    best = clues[0]
+    strength = best.strengths[mechanism]
+    own = strength == max(best.strengths.values())
+    also = [
+        clue
+        for clue in clues[1:2]
+        if leads and clue.strengths[mechanism] == max(clue.strengths.values())
+    ]
+    return Hypothesis(
+        mechanism=mechanism,
+        confidence="high"
+        if leads and clear and strength >= _HIGH
+        else "medium"
+        if strength >= _MEDIUM
+        else "low",
+        evidence=" ".join(dict.fromkeys(clue.evidence for clue in (best, *also))),
+        explains=None if best.explains is None else round(best.explains, 3),
+        experiment=(own and best.experiment) or EXPERIMENTS[mechanism],
+        page=f"mechanism-{mechanism}",
+    )

@@ -1,0 +1,159 @@
+"""Error statistics over every element, gathered a piece at a time."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from opsherpa.precision.dtypes import DType
+from opsherpa.precision.model import Element, Metrics, NonFinite
+from opsherpa.precision.standards import RELATIVE_GUARD, Standard
+from opsherpa.precision.values import Array, distance, rounded, same, show, widened
+
+_WORST_SHOWN = 6
+
+
+@dataclass
+class Tally:
+    standard: Standard
+    dtype: DType
+    golden_dtype: DType
+    # What printing the values lost, which no standard should hold against the kernel.
+    print_error: float = 0.0
+
+    count: int = 0
+    finite_pairs: int = 0
+    different: int = 0
+    mismatched: int = 0
+    non_finite: NonFinite = field(
+        default_factory=lambda: NonFinite(
+            actual_nan=0, actual_inf=0, golden_nan=0, golden_inf=0, unmatched=0
+        )
+    )
+    max_abs: float = 0.0
+    golden_at_max_abs: float = 0.0
+    max_rel: float = 0.0
+    max_ulp: float = 0.0
+    max_mixed: float = 0.0
+    sum_rel: float = 0.0
+    sum_ulp: float = 0.0
+    sum_squares: float = 0.0
+    _worst: list[tuple[float, Element]] = field(default_factory=list)
+
+    def add(self, start: int, actual: Array, golden: Array) -> None:
+        expected = rounded(golden, self.golden_dtype, self.dtype)
+        error, size = distance(actual, golden), np.abs(widened(golden))
+        if self.print_error:
+            error = np.maximum(error - self.print_error, 0)
+        different = ~same(actual, expected)
+        if self.print_error:
+            different &= error != 0
+        self.count += len(error)
+        self.finite_pairs += len(error)
+        unmatched = None
+        if not math.isfinite(error.sum()):
+            unmatched = self._set_aside_non_finite(actual, golden, different, error, size)
+        self.different += int(np.count_nonzero(different))
+        if unmatched is None and not error.any():
+            return
+        ulps = error / self.dtype.ulp(size)
+        mixed = error / (1 + size)
+        self._add_errors(error, size, ulps, mixed)
+        self._count_mismatches(error, size, actual, expected, different)
+        self._keep_worst(
+            start,
+            actual,
+            golden,
+            ulps,
+            (
+                mixed * different
+                if unmatched is None
+                else np.where(unmatched, np.inf, mixed * different)
+            ),
+        )
+
+    def _set_aside_non_finite(
+        self, actual: Array, golden: Array, different: Array, error: Array, size: Array
+    ) -> Array:
+        """Counts them, zeroes their errors in place, and returns where they do not match."""
+        counts = self.non_finite
+        counts.actual_nan += int(np.isnan(actual).sum())
+        counts.actual_inf += int(np.isinf(actual).sum())
+        counts.golden_nan += int(np.isnan(golden).sum())
+        counts.golden_inf += int(np.isinf(golden).sum())
+        odd = ~(np.isfinite(actual) & np.isfinite(golden))
+        # An Inf matches a finite golden that overflows the dtype: `different` rounds it first.
+        unmatched: Array = odd & (different | np.isfinite(actual))
+        counts.unmatched += int(unmatched.sum())
+        refused = unmatched if self.standard.nan_matches_nan else unmatched | np.isnan(actual)
+        self.mismatched += int(refused.sum())
+        self.finite_pairs -= int(odd.sum())
+        error[odd] = size[odd] = 0
+        different &= ~odd | unmatched
+        np.minimum(error, 1e300, out=error)
+        return unmatched
+
+    def _add_errors(self, error: Array, size: Array, ulps: Array, mixed: Array) -> None:
+        largest = int(error.argmax())
+        if error[largest] > self.max_abs:
+            self.max_abs, self.golden_at_max_abs = float(error[largest]), float(size[largest])
+        relative = error / (size + RELATIVE_GUARD)
+        self.max_rel = max(self.max_rel, float(relative.max()))
+        self.max_ulp = max(self.max_ulp, float(ulps.max()))
+        self.max_mixed = max(self.max_mixed, float(mixed.max()))
+        self.sum_rel += float(relative.sum())
+        self.sum_ulp += float(ulps.sum())
+        self.sum_squares += float(np.einsum("i,i", error, error))
+
+    def _count_mismatches(
+        self, error: Array, size: Array, actual: Array, expected: Array, different: Array
+    ) -> None:
+        standard = self.standard
+        if not standard.rounds_golden:
+            outside = error > standard.atol + standard.rtol * size
+        elif standard.steps:
+            outside = (error > 0) & (
+                distance(actual, expected) > standard.steps * self.dtype.ulp(size)
+            )
+        else:
+            outside = different & (error > 0)
+        self.mismatched += int(np.count_nonzero(outside))
+
+    def _keep_worst(
+        self, start: int, actual: Array, golden: Array, ulps: Array, badness: Array
+    ) -> None:
+        least = self._worst[-1][0] if len(self._worst) == _WORST_SHOWN else 0.0
+        worse = np.flatnonzero(badness > least)
+        for position in worse[np.argsort(-badness[worse], kind="stable")[:_WORST_SHOWN]]:
+            element = Element(
+                index=start + int(position),
+                actual=show(actual[position]),
+                golden=show(golden[position]),
+                ulp=_figure(ulps[position]) if np.isfinite(badness[position]) else None,
+            )
+            self._worst.append((float(badness[position]), element))
+        self._worst = sorted(self._worst, key=lambda entry: -entry[0])[:_WORST_SHOWN]
+
+    def metrics(self) -> Metrics:
+        pairs = max(1, self.finite_pairs)
+        return Metrics(
+            compared=self.count,
+            different=self.different,
+            mismatched=self.mismatched,
+            non_finite=self.non_finite,
+            max_abs_error=_figure(self.max_abs),
+            max_rel_error=_figure(self.max_rel),
+            mean_rel_error=_figure(self.sum_rel / pairs),
+            rmse=_figure(math.sqrt(self.sum_squares / pairs)),
+            max_ulp=_figure(self.max_ulp),
+            mean_ulp=_figure(self.sum_ulp / pairs),
+            # Rounded up, so that the figure shown does pass.
+            passing_tolerance=(
+                None if self.non_finite.unmatched else _figure(self.max_mixed * (1 + 1e-5))
+            ),
+            worst=[element for _, element in self._worst],
+        )
+
+
+def _figure(value: float) -> float:
+    return float(f"{min(float(value), 1e300):.6g}")

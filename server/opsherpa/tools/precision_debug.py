@@ -1,0 +1,310 @@
+"""precision_debug: does the output pass, and if not, what broke?"""
+
+import json
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
+
+from opsherpa.errors import BadInputError, OpsherpaError, shorten
+from opsherpa.gaps.model import Question
+from opsherpa.precision.model import Checkpoint, ErrorMap, Hypothesis, Metrics, Pattern
+from opsherpa.tools.context import Context
+from opsherpa.tools.gap_count import GapCount, count_gap
+from opsherpa.tools.replies import few_warnings
+from opsherpa.tools.spec import Arguments, Tool
+
+if TYPE_CHECKING:
+    from opsherpa.precision.check import Check
+    from opsherpa.precision.tensor import Tensor
+
+METHOD_PAGE = "debug-wrong-output"
+NOISE_PAGE = "rounding-noise"
+_CHECKPOINTS_SHOWN = 12
+
+
+def _as_shape(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"[\d\s,x×*()\[\]]*", value, re.I):
+        return re.findall(r"\d+", value)
+    return [value] if isinstance(value, int) else value
+
+
+def _as_paths(value: Any) -> Any:
+    """Some clients send a list as JSON text, and some a lone path."""
+    if isinstance(value, str):
+        return json.loads(value) if value.startswith('["') else [value] * bool(value)
+    return value
+
+
+Shape = Annotated[list[Annotated[int, Field(ge=0)]], BeforeValidator(_as_shape)]
+Paths = Annotated[list[str], BeforeValidator(_as_paths), Field(max_length=8)]
+# Some clients mishandle unions in an input schema.
+Omitted = SkipJsonSchema[None]
+Tolerance = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class PrecisionArguments(Arguments):
+    actual: str = Field(
+        min_length=1,
+        description=(
+            "The kernel's output: raw .bin, .npy, .npz, safetensors, .pt, text or a DumpTensor log."
+            " Add ::NAME to pick one of several tensors. Or a folder of checkpoints."
+        ),
+    )
+    golden: str = Field(
+        min_length=1, description="The reference, likewise. It may have a wider dtype."
+    )
+    dtype: str = Field(
+        default="", description="The output's dtype, such as float16 or bf16. Needed for raw files."
+    )
+    shape: Shape = Field(
+        default=[],
+        description="Such as [128, 4096]. Without it, rows and columns cannot be examined.",
+    )
+    standard: str = Field(
+        default="",
+        description=(
+            "ecosystem (default), ecosystem-2026-07, ecosystem-2026-04, dual-l0, dual-l1, dual-l2,"
+            " torch, exact, quantised or topk. Add +hf32 for HF32 mode."
+        ),
+    )
+    rtol: Tolerance | Omitted = Field(
+        default=None,
+        description="In place of standard: every element within atol + rtol * |golden|.",
+    )
+    atol: Tolerance | Omitted = Field(default=None, description="See rtol. The one left out is 0.")
+    reruns: Paths = Field(
+        default=[], description="Outputs of further runs on the same input, to find races."
+    )
+    inputs: Paths = Field(
+        default=[],
+        description=(
+            "The kernel's inputs; for topk, the scores. Add ::DTYPE to a raw file of another dtype."
+        ),
+    )
+    peer: str = Field(
+        default="",
+        description=(
+            "Another implementation's result at the same precision. The dual standards need it."
+        ),
+    )
+    block_dim: int = Field(
+        default=0, ge=0, le=65535, description="Blocks launched. Inferred if left out."
+    )
+    tile: int = Field(
+        default=0, ge=0, le=2**40, description="Elements in a tile. Inferred if left out."
+    )
+    fill: float | Omitted = Field(
+        default=None, description="What the output held before the launch."
+    )
+    golden_dtype: str = Field(
+        default="", description="For a raw golden whose size does not settle it."
+    )
+    layout: str = Field(
+        default="", description="How the output is stored: ND (default), FRACTAL_NZ or NC1HWC0."
+    )
+    golden_layout: str = Field(default="", description="Likewise for the golden.")
+
+
+class PrecisionResult(BaseModel):
+    summary: str
+    passed: bool = Field(
+        description="By the standard alone. A result can pass and still have hypotheses."
+    )
+    standard: str = Field(description="Its name, then what it demands.")
+    pattern: Pattern
+    hypotheses: list[Hypothesis] = Field(description="Likeliest first.")
+    metrics: Metrics
+    dtype: str
+    shape: list[int]
+    error_map: ErrorMap | None = None
+    checkpoint: str | None = Field(
+        default=None,
+        description="For folders: the first that diverges, which the other fields describe.",
+    )
+    checkpoints: list[Checkpoint] = Field(
+        default=[], description="The last few that were compared, in order."
+    )
+    gap: GapCount | None = Field(default=None, description="Present if the pattern is unexplained.")
+    warnings: list[str] = []
+
+
+def debug(context: Context, arguments: PrecisionArguments) -> PrecisionResult:
+    from opsherpa.precision.readers import checkpoint_pairs
+
+    folders = checkpoint_pairs(context.services.access, arguments.actual, arguments.golden)
+    result = (
+        _checkpoints(context, arguments, *folders)
+        if folders
+        else _compare(context, arguments, arguments.actual, arguments.golden)
+    )
+    if result.pattern == "unexplained":
+        share = result.metrics.different / result.metrics.compared
+        extent = "most" if share > 0.5 else "some" if share > 0.01 else "a few"
+        question = Question(
+            f"unexplained precision pattern: {extent} elements of a {len(result.shape)}-D"
+            f" {result.dtype} output",
+            "precision_debug",
+        )
+        result.gap, unsaved = count_gap(context, question)
+        result.warnings = unsaved + result.warnings
+    result.warnings = few_warnings(result.warnings)
+    return result
+
+
+def _checkpoints(
+    context: Context,
+    arguments: PrecisionArguments,
+    pairs: list[tuple[str, str, str]],
+    warnings: list[str],
+) -> PrecisionResult:
+    if arguments.reruns or arguments.inputs or arguments.peer:
+        raise BadInputError(
+            "reruns, inputs and peer go with one pair of tensors, not with folders."
+        )
+    compared: list[Checkpoint] = []
+    for name, actual, golden in pairs:
+        try:
+            result = _compare(context, arguments, actual, golden)
+        except OpsherpaError as error:
+            raise type(error)(
+                f"Checkpoint {name}, after {len(compared)} that agree: {error}"
+            ) from error
+        compared.append(
+            Checkpoint(name=shorten(name), passed=result.passed, pattern=result.pattern)
+        )
+        if not result.passed or result.pattern in ("explained", "unexplained"):
+            after = f"after {compared[-2].name}" if len(compared) > 1 else "the very first"
+            result.checkpoint = compared[-1].name
+            result.summary = (
+                f"The first of {len(pairs)} checkpoints to diverge is {result.checkpoint}, {after}."
+                f" {result.summary}"
+            )
+            break
+    else:
+        result.summary = f"All {len(pairs)} checkpoints agree. The last: {result.summary}"
+    result.checkpoints, result.warnings = compared[-_CHECKPOINTS_SHOWN:], warnings + result.warnings
+    return result
+
+
+def _compare(
+    context: Context, arguments: PrecisionArguments, actual_path: str, golden_path: str
+) -> PrecisionResult:
+    from opsherpa.precision.case import Hints
+    from opsherpa.precision.check import check
+    from opsherpa.precision.prepare import Others
+    from opsherpa.precision.readers import open_input, open_like, open_pair
+    from opsherpa.precision.standards import standard_for
+    from opsherpa.precision.topk import settle_ties
+
+    access = context.services.access
+    actual, golden = open_pair(
+        access,
+        actual_path,
+        golden_path,
+        dtype=arguments.dtype,
+        golden_dtype=arguments.golden_dtype,
+        shape=tuple(arguments.shape) or None,
+        layout=arguments.layout,
+        golden_layout=arguments.golden_layout,
+    )
+    standard = standard_for(arguments.standard, actual.dtype, arguments.rtol, arguments.atol)
+    others = Others(
+        [open_like(access, path, actual, arguments.layout) for path in arguments.reruns],
+        [open_input(access, path, actual) for path in arguments.inputs],
+        (
+            open_like(access, arguments.peer, actual, arguments.golden_layout)
+            if arguments.peer
+            else None
+        ),
+    )
+    notes = [
+        note for tensor in (actual, golden, *others.reruns, *others.inputs) for note in tensor.notes
+    ]
+    if standard.kind == "topk":
+        if len(others.inputs) != 1:
+            raise BadInputError("standard=topk needs the scores as the one entry of inputs.")
+        golden, ties = settle_ties(actual, golden, others.inputs[0])
+        notes += [f"{ties:,} indices differ from the golden's but select equal scores."] * bool(
+            ties
+        )
+        standard, others = (
+            replace(standard, kind="share", rounds_golden=True),
+            Others(others.reruns),
+        )
+    hints = Hints(arguments.block_dim or None, arguments.tile or None, arguments.fill)
+    outcome = check(actual, golden, standard, hints, others, context.progress)
+    return PrecisionResult(
+        summary=_summary(outcome),
+        passed=outcome.passed,
+        standard=f"{standard.name}: {standard.rule}",
+        pattern=outcome.pattern,
+        hypotheses=outcome.hypotheses,
+        metrics=outcome.judgement.metrics,
+        dtype=actual.dtype.name,
+        shape=list(actual.shape),
+        error_map=outcome.error_map,
+        warnings=notes + outcome.notes + _cautions(outcome, actual),
+    )
+
+
+def _summary(outcome: "Check") -> str:
+    name, metrics = outcome.standard.name, outcome.judgement.metrics
+    verdict = (
+        f"Passes {name}"
+        if outcome.passed
+        else f"Fails {name}: {'; '.join(outcome.judgement.failures)}"
+    )
+    if outcome.pattern == "identical":
+        return (
+            f"{verdict}. All {metrics.compared:,} elements equal the golden, rounded to their"
+            " dtype."
+        )
+    if outcome.pattern == "rounding_noise":
+        return (
+            f"{verdict}. The differences, in {metrics.different:,} of {metrics.compared:,}"
+            " elements, are rounding noise: they are small and show no structure. See the page"
+            f" {NOISE_PAGE}."
+        )
+    if outcome.pattern == "unexplained":
+        return (
+            f"{verdict}. {outcome.wrong:,} elements are wrong beyond rounding, and no known pattern"
+            " fits. Check the dtype and shape, then pass reruns, inputs or checkpoints. See the"
+            f" page {METHOD_PAGE}."
+        )
+    first = outcome.hypotheses[0]
+    lead = ", but the differences have structure" if outcome.passed else ""
+    return (
+        f"{verdict}{lead}. Likeliest: {first.mechanism} ({first.confidence} confidence)."
+        f" {first.evidence}"
+    )
+
+
+def _cautions(outcome: "Check", actual: "Tensor") -> list[str]:
+    counts = outcome.judgement.metrics.non_finite
+    cautions = []
+    if outcome.passed and counts.actual_nan:
+        cautions.append(
+            f"{counts.actual_nan:,} elements are NaN on both sides, and were counted as matches."
+        )
+    if len(actual.shape) == 1 and outcome.wrong and actual.size > 64:
+        cautions.append("The tensor was read as flat. If it has rows, give shape.")
+    return cautions
+
+
+PRECISION_DEBUG = Tool(
+    name="precision_debug",
+    title="Diagnose wrong kernel output",
+    description=(
+        "Compare an Ascend kernel's output with its golden under a named standard, and name the"
+        " likely fault from where the errors sit and what they hold: tails, strides, races, casts."
+        " Call it in place of writing a comparison script, even if a test passes."
+    ),
+    arguments=PrecisionArguments,
+    result=PrecisionResult,
+    run=debug,
+    read_only=True,
+    idempotent=False,
+)

@@ -1,0 +1,48 @@
+import json
+import shutil
+from html.parser import HTMLParser
+
+from tests.support.clients import cli
+from tests.support.places import EXAMPLES
+
+ACTUAL, GOLDEN = (EXAMPLES / "ragged-rows" / f"{name}.bin" for name in ("actual", "golden"))
+FLAGS = ("--dtype", "fp16", "--shape", "8x1003")
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_people_get_a_map_and_scripts_an_exit_code():
+    shown = cli("precision", ACTUAL, GOLDEN, *FLAGS)
+    assert shown.returncode == 0
+    assert shown.stdout.count("." * 47) == 8
+    assert "Try: Run with a width of 1,008" in shown.stdout
+    checked = cli("precision", ACTUAL, GOLDEN, *FLAGS, "--check", "--json")
+    assert (checked.returncode, json.loads(checked.stdout)["passed"]) == (3, False)
+    assert cli("precision", GOLDEN, GOLDEN, *FLAGS, "--check").returncode == 0
+
+
+def test_the_report_has_the_map_and_keeps_names_as_text(tmp_path):
+    actual = shutil.copy(ACTUAL, tmp_path / "<img src=x>.bin")
+    cli("precision", actual, GOLDEN, *FLAGS, "--html", tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    assert page.tags.count("rect") == 8 * 48
+    assert "<img src=x>.bin" in page.text
+    assert {"img", "script", "link"}.isdisjoint(page.tags)
+
+
+def test_the_report_never_overwrites_a_tensor(tmp_path):
+    golden = shutil.copy(GOLDEN, tmp_path / "golden.bin")
+    refused = cli("precision", ACTUAL, golden, *FLAGS, "--html", golden)
+    assert "must end in .html" in refused.stderr
+    assert golden.read_bytes() == GOLDEN.read_bytes()

@@ -1,0 +1,230 @@
+import json
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from opsherpa.precision import prepare
+from opsherpa.precision.model import Mechanism
+from opsherpa.tools.precision_debug import METHOD_PAGE, NOISE_PAGE
+
+
+def normal(*shape, dtype=np.float16, seed=0):
+    return np.random.default_rng(seed).normal(size=shape).astype(dtype)
+
+
+def with_values(golden, where, values):
+    actual = golden.copy()
+    actual[where] = values
+    return actual
+
+
+ROWS, FLAT, WIDE = normal(64, 1003), normal(16384), normal(64, 128, dtype=np.float32)
+PADDED = np.pad(ROWS, ((0, 0), (0, 5))).ravel()[: ROWS.size].reshape(ROWS.shape)
+LARGE = normal(4096, dtype=np.float32) * 40_000
+COMPLEX = (WIDE + 1j * WIDE[::-1]).astype(np.complex64)
+RUNNING = np.abs(normal(4096, dtype=np.float32))
+CASES = {
+    "row tail": (
+        with_values(ROWS, np.s_[:, 992:], 0),
+        ROWS,
+        "data-movement-alignment",
+        "62 blocks of 32 bytes and 11 more",
+    ),
+    "last tile": (
+        with_values(FLAT[:10_000], np.s_[8192:], 0),
+        FLAT[:10_000],
+        "tiling-tail-state",
+        "last 1,808 of 10,000",
+    ),
+    "one core": (
+        with_values(FLAT[:12_000], np.s_[3000:4500], -777),
+        FLAT[:12_000],
+        "multicore-ownership",
+        "core 2 when 8 cores take 1,500",
+    ),
+    "pitch": (
+        PADDED,
+        ROWS,
+        "data-movement-alignment",
+        "written 1,008 elements apart in place of 1,003",
+    ),
+    "shift": (np.roll(FLAT, -3), FLAT, "index-address-ownership", "3 elements (6 bytes) later"),
+    "repeat": (np.tile(FLAT[:256], 64), FLAT, "index-address-ownership", "same 256 right values"),
+    "transpose": (WIDE.T.reshape(64, 128), WIDE, "index-address-ownership", "order (1, 0)"),
+    "fractals": (
+        WIDE.reshape(64, 8, 16).swapaxes(0, 1).reshape(64, 128),
+        WIDE,
+        "index-address-ownership",
+        "FRACTAL_NZ",
+    ),
+    "stale tile": (
+        with_values(
+            FLAT,
+            np.r_[1024:1536, 5120:5632, 6144:6656, 14336:14848],
+            np.roll(FLAT, 1024)[np.r_[1024:1536, 5120:5632, 6144:6656, 14336:14848]],
+        ),
+        FLAT,
+        "pipeline-sync-visibility",
+        "1,024 elements (2,048 bytes) earlier",
+    ),
+    "scale": (WIDE * np.float32(0.125), WIDE, "algorithm-parameter-contract", "times 0.125"),
+    "bias": (WIDE + WIDE[0], WIDE, "algorithm-parameter-contract", "for each column"),
+    "conjugate": (COMPLEX.conj(), COMPLEX, "algorithm-parameter-contract", "conjugate"),
+    "saturation": (LARGE.clip(-65504, 65504), LARGE, "special-values", "largest float16"),
+    "wrap-around": (
+        LARGE.astype(np.int32).astype(np.int16).astype(np.int32),
+        LARGE.astype(np.int32),
+        "cast-rounding",
+        "16-bit type",
+    ),
+    "truncation": (
+        (WIDE * 50).astype(np.int32),
+        np.rint(WIDE * 50).astype(np.int32),
+        "cast-rounding",
+        "towards zero",
+    ),
+    "narrower type": (
+        WIDE.astype(np.float16).astype(np.float32),
+        WIDE,
+        "precision-mode-approximation",
+        "passed through float16",
+    ),
+    "stalled count": (
+        np.cumsum(np.ones(4096, np.float16)),
+        np.arange(1.0, 4097),
+        "accumulation-order",
+        "2048",
+    ),
+    "stalled sums": (
+        np.full(64, 2048, np.float16),
+        2500 + WIDE[:, 0],
+        "accumulation-order",
+        "stopped at 2048",
+    ),
+    "lost carry": (
+        RUNNING.reshape(-1, 512).cumsum(1).ravel(),
+        RUNNING.cumsum(dtype=np.float64),
+        "tiling-tail-state",
+        "not carried",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_fault_is_named_with_its_numbers(debug, name):
+    actual, golden, mechanism, evidence = CASES[name]
+    result = debug(actual, golden)
+    first = result["hypotheses"][0]
+    assert (first["mechanism"], result["pattern"]) == (mechanism, "explained")
+    assert evidence in first["evidence"]
+    assert len(json.dumps(result)) < 10_000
+
+
+def test_the_experiment_and_the_map_fit_the_data(debug):
+    result = debug(*CASES["row tail"][:2])
+    assert "width of 1,008" in result["hypotheses"][0]["experiment"]
+    assert {row.rstrip(":*#") for row in result["error_map"]["rows"]} == {"." * 47}
+
+
+def test_a_tested_fault_says_how_much_it_explains(debug):
+    actual = np.roll(FLAT, -3)
+    actual[:3277] = normal(3277, seed=1)
+    assert debug(actual, FLAT)["hypotheses"][0]["explains"] == pytest.approx(0.8, abs=0.03)
+
+
+def test_a_wrong_tail_is_found_inside_the_allowance(debug):
+    golden = (np.abs(normal(10_007)) / 100 + 0.01).astype(np.float16)
+    result = debug(with_values(golden, np.s_[10_000:], 0), golden)
+    assert result["passed"]
+    assert "last 7 of 10,007" in result["summary"]
+
+
+def test_noise_gets_no_hypothesis_even_when_it_fails(debug):
+    direction = np.where(normal(16384, seed=1) > 0, np.inf, -np.inf).astype(np.float16)
+    result = debug(np.nextafter(FLAT, direction), FLAT, standard="exact")
+    assert (result["passed"], result["pattern"], result["hypotheses"]) == (
+        False,
+        "rounding_noise",
+        [],
+    )
+    assert "gap" not in result
+
+
+def test_what_fits_nothing_is_said_and_counted(debug, call):
+    result = debug(normal(64, 1003, seed=1), ROWS)
+    assert (result["pattern"], result["hypotheses"]) == ("unexplained", [])
+    [gap] = call("gap_report")["gaps"]
+    assert gap["id"] == result["gap"]["id"]
+
+
+def test_reruns_show_a_race_even_if_the_first_run_was_right(debug):
+    rerun = with_values(FLAT, np.s_[512:1024], 0)
+    first = debug(FLAT, FLAT, reruns=[FLAT, rerun])["hypotheses"][0]
+    assert (first["mechanism"], first["confidence"]) == ("pipeline-sync-visibility", "high")
+
+
+def test_stable_reruns_do_not_rule_out_a_race(debug):
+    actual = CASES["stale tile"][0]
+    result = debug(actual, FLAT, reruns=[actual])
+    assert result["hypotheses"][0]["mechanism"] == "pipeline-sync-visibility"
+    assert any("does not rule out a race" in warning for warning in result["warnings"])
+
+
+def test_an_input_or_a_peer_settles_what_two_tensors_cannot(debug):
+    other = normal(16384, seed=1)
+    assert (
+        debug(other, FLAT, inputs=[other])["hypotheses"][0]["mechanism"] == "buffer-lifetime-alias"
+    )
+    assert debug(other, FLAT, peer=other)["hypotheses"][0]["mechanism"] == "golden-host-contract"
+
+
+def test_hints_tell_a_core_from_a_tile(debug):
+    actual = with_values(FLAT, np.s_[2048:4096], 5)
+    first = debug(actual, FLAT, block_dim=8, fill=5)["hypotheses"][0]
+    assert "unwritten (all 5): exactly the share of core 1 when 8 cores" in first["evidence"]
+    assert "share of core" not in debug(actual, FLAT, block_dim=2, tile=2048)["summary"]
+
+
+def test_a_tensor_larger_than_the_window_is_judged_whole(debug, monkeypatch):
+    monkeypatch.setattr(prepare, "WINDOW_ELEMENTS", 2**13)
+    result = debug(*CASES["row tail"][:2])
+    assert result["metrics"]["different"] == 64 * 11
+    assert "last 11 elements of every row" in result["summary"]
+    assert any("values were examined only in" in warning for warning in result["warnings"])
+
+
+def test_the_first_checkpoint_to_diverge_is_named(call, tmp_path):
+    for side in ("npu", "cpu"):
+        (tmp_path / side).mkdir()
+        for stage in (1, 2, 9, 10):
+            np.save(
+                tmp_path / side / f"stage{stage}.npy",
+                WIDE * (3 if side == "npu" and stage >= 9 else 1),
+            )
+    result = call("precision_debug", actual=str(tmp_path / "npu"), golden=str(tmp_path / "cpu"))
+    assert result["checkpoint"].startswith("stage9")
+    assert [each["passed"] for each in result["checkpoints"]] == [True, True, False]
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u1", "i8", "u8", "?", "c8"])
+@pytest.mark.parametrize("shape", [(), (1,), (2,), (3, 1), (5, 7), (2, 3, 2, 2, 9), (300,)])
+def test_any_bits_in_any_shape_get_an_answer(debug, dtype, shape):
+    rng = np.random.default_rng(0)
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    one, other = (
+        rng.integers(2 if dtype == "?" else 256, size=size, dtype=np.uint8)
+        .view(dtype)
+        .reshape(shape)
+        for _ in range(2)
+    )
+    for actual, golden in ((one, other), (np.zeros_like(one), other), (one, np.zeros_like(one))):
+        result = debug(actual, golden)
+        assert (result["pattern"] == "identical") == np.array_equal(actual, golden, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "page", [METHOD_PAGE, NOISE_PAGE, *(f"mechanism-{name}" for name in get_args(Mechanism))]
+)
+def test_every_page_that_a_reply_names_exists(call, page):
+    assert call("kb_read", id=page)["id"] == page
