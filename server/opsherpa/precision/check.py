@@ -9,7 +9,7 @@ from opsherpa.precision.diagnose import diagnose
 from opsherpa.precision.error_map import error_map
 from opsherpa.precision.judge import Judgement, judge
 from opsherpa.precision.model import ErrorMap, Hypothesis, Pattern
-from opsherpa.precision.prepare import Others, prepare
+from opsherpa.precision.prepare import Others, decoded_once, prepare
 from opsherpa.precision.standards import Standard
 from opsherpa.precision.tensor import Tensor
 from opsherpa.precision.values import Progress
@@ -39,6 +39,7 @@ def check(
     others: Others,
     progress: Progress,
 ) -> Check:
+    actual, golden = decoded_once(actual), decoded_once(golden)
     # NaN, Inf and overflow are this package's subject, not accidents.
     with np.errstate(all="ignore"):
         result = Check(standard, judge(actual, golden, standard, others.peer, progress))

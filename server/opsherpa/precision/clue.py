@@ -1,6 +1,6 @@
 """What a detector reports, and short names for the mechanisms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from opsherpa.precision.model import Mechanism
@@ -36,6 +36,14 @@ class Clue:
     # For the strongest mechanism. Empty if that mechanism's usual experiment is the cheapest.
     experiment: str = ""
     explains: float | None = None
+
+    def weakened(self, factor: float) -> "Clue":
+        return replace(
+            self,
+            strengths={
+                mechanism: strength * factor for mechanism, strength in self.strengths.items()
+            },
+        )
 
 
 EXPERIMENTS: dict[Mechanism, str] = {

@@ -39,7 +39,13 @@ def _only_stragglers(case: Case) -> bool:
     error = np.abs(case.actual[at] - case.expected[at])
     slight = error <= 3 * noise.ceiling * np.maximum(np.abs(case.expected[at]), noise.scale)
     blank = case.fill is not None and case.wrong_count >= 8
-    return bool(slight.all()) and not blank and case.wrong_count <= max(3, 0.02 * case.size)
+    # Noise does not spoil many neighbours in a row.
+    clustered = case.wrong_count >= 16 and len(case.raw_starts) < 0.6 * case.wrong_count
+    return (
+        bool(slight.all())
+        and not (blank or clustered)
+        and case.wrong_count <= max(3, 0.02 * case.size)
+    )
 
 
 def _rank(clues: list[Clue]) -> list[Hypothesis]:
@@ -68,7 +74,9 @@ def _hypothesis(mechanism: Mechanism, clues: list[Clue], leads: bool, clear: boo
     also = [
         clue
         for clue in clues[1:2]
-        if leads and clue.strengths[mechanism] == max(clue.strengths.values())
+        if leads
+        and clue.strengths[mechanism] == max(clue.strengths.values())
+        and clue.evidence[:8] != best.evidence[:8]
     ]
     return Hypothesis(
         mechanism=mechanism,

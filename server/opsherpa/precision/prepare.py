@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,15 @@ class Others:
     reruns: Sequence[Tensor] = ()
     inputs: Sequence[Tensor] = ()
     peer: Tensor | None = None
+
+
+def decoded_once(tensor: Tensor) -> Tensor:
+    """A tensor that fits the window is read three times, so it is kept in memory."""
+    if tensor.size > WINDOW_ELEMENTS:
+        return tensor
+    values = tensor.read(0, tensor.size)
+    values.flags.writeable = False
+    return replace(tensor, fetch=lambda start, stop: values[start:stop])
 
 
 def prepare(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from opsherpa.precision.case import BLOCK_BYTES, Case
-from opsherpa.precision.clue import ALIGNMENT, CORES, HOST, SHAPE, TILING, Clue
+from opsherpa.precision.clue import ADDRESS, ALIGNMENT, BUFFER, CORES, HOST, SHAPE, TILING, Clue
 
 MOST_CORES = 72
 # Unified Buffer could not hold a longer tile.
@@ -121,6 +121,18 @@ def explain_end(
             {SHAPE: 0.66, TILING: 0.62, CORES: 0.55},
             f"{what}, as with a bound that is one too small.",
         )
+    if contiguous and first == 1:
+        return Clue(
+            {ALIGNMENT: 0.7, ADDRESS: 0.55, TILING: 0.5},
+            f"{what}: only the first is right, as when packed values are copied with a 32-byte"
+            " step.",
+        )
+    if contiguous and REPEAT_BLOCKS * lanes in edges and rest > 2 * edge:
+        return Clue(
+            {TILING: 0.68, BUFFER: 0.7 if case.fill is None else 0.4, ALIGNMENT: 0.55},
+            f"{what}: only the first 256-byte repeat is right, so the repeat count or stride is"
+            " wrong, or the instruction overwrites its own source.",
+        )
     units = (1, lanes, REPEAT_BLOCKS * lanes) if contiguous else (1,)
     for cores, share in core_shares(case, length, units):
         if (cores - 1) * share in edges:
@@ -133,7 +145,7 @@ def explain_end(
     if rest > edge:
         return Clue(
             {CORES: 0.55, TILING: 0.52, SHAPE: 0.42},
-            f"{what}: only the first {edge:,} are right, as if one core or one tile ran.",
+            f"{what}: no more than the first {edge:,} are right, as if one core or one tile ran.",
         )
     return Clue(
         {CORES: 0.57, TILING: 0.56, SHAPE: 0.4},

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opsherpa.precision.case import Case
+from opsherpa.precision.case import Case, thinned
 from opsherpa.precision.clue import (
     ADDRESS,
     ALGORITHM,
@@ -17,7 +17,7 @@ from opsherpa.precision.clue import (
     Clue,
 )
 from opsherpa.precision.splits import explain_end, round_up
-from opsherpa.precision.values import Array
+from opsherpa.precision.values import Array, same
 
 
 def detect(case: Case) -> Iterator[Clue]:
@@ -28,6 +28,12 @@ def detect(case: Case) -> Iterator[Clue]:
     rows = np.flatnonzero(by_row.any(axis=1))
     if len(rows) < 2:
         return
+    if (
+        case.fill is not None
+        and same(case.actual.reshape(by_row.shape)[thinned(rows, 32)], np.full(1, case.fill)).all()
+    ):
+        # Whole rows are unwritten, and some columns of the golden happen to hold that value.
+        wrong = np.broadcast_to(wrong.any(axis=-1, keepdims=True), wrong.shape)
     # A single stretch is the same along every axis, and another detector's.
     if len(case.runs[0]) > 1 or case.width <= 2 * case.slack:
         last = len(case.grid) - 1
@@ -65,12 +71,16 @@ def _columns(case: Case, hit: Array, row_share: float) -> Iterator[Clue]:
             True,
             blur,
         )
-        yield clue
-        if row_share < 0.97 - case.chance ** (width - first) and _are_scattered(case):
-            yield Clue(
-                {SYNC: 0.91, TILING: 0.6},
-                f"The ends of {which} are wrong, with no pattern in which rows.",
-            )
+        if row_share >= 0.97 - case.chance ** (width - first):
+            yield clue
+        else:
+            # A fault in the length would spoil every row.
+            yield clue.weakened(0.85)
+            if _are_scattered(case):
+                yield Clue(
+                    {SYNC: 0.84, TILING: 0.6},
+                    f"The ends of {which} are wrong, with no pattern in which rows.",
+                )
     elif first <= blur and end < width - blur:
         what = f"The first {end:,} elements of {which} are {case.content}"
         if width % lanes and end <= -width % lanes <= end + blur:

@@ -28,7 +28,10 @@ def detect(case: Case) -> Iterator[Clue]:
         earlier = case.actual[at - distance].astype(np.float64)
         allowed = 2 * case.noise.allowed(np.maximum(np.abs(actual), np.abs(earlier)))
         explains = float((np.abs(actual - case.golden[at] - earlier) <= allowed).mean())
-        if explains > 0.6 and np.median(np.abs(earlier) - 2 * allowed) > 0:
+        if (
+            explains > 0.6
+            and np.median(np.minimum(np.abs(earlier), np.abs(actual - earlier)) - 2 * allowed) > 0
+        ):
             yield Clue(
                 {TILING: 0.92, BUFFER: 0.78, CORES: 0.45},
                 f"Each wrong value is the right one plus the output {distance:,} elements earlier:"

@@ -52,6 +52,8 @@ def detect(case: Case) -> Iterator[Clue]:
         and before < rounding * (case.noise.ceiling / case.dtype.epsilon / 8) ** 2
     ):
         return
+    # A fit must also follow the result itself, which may be far smaller than the golden.
+    variation = float(np.sum(weights * (actual - np.average(actual, weights=weights)) ** 2))
     for scope, groups in _groupings(case, at):
         count = np.bincount(groups)
         for kind, unknowns in (("scale", 1), ("offset", 1), ("both", 2)):
@@ -65,7 +67,7 @@ def detect(case: Case) -> Iterator[Clue]:
                 / free
             )
             if (
-                after <= min(before / 4, rounding / 2 + before * 1e-3)
+                after <= min(before / 4, rounding / 2 + min(before, variation) * 1e-3)
                 and np.median(np.abs(scale[count > 0])) > 0.02
             ):
                 yield _clue(
@@ -123,6 +125,10 @@ def _clue(
         )
         > 0.15
     )
+    if scope == "all" and len(case.positions) >= 8:
+        spared = case.expected[case.anywhere[~case.wrong[case.anywhere]]]
+        moved = np.abs(spared * (scale[0] - 1) + offset[0]) > 4 * case.noise.allowed(spared)
+        partial = moved.sum() > 0.1 * len(case.anywhere)
     signs = np.sign(case.golden[at])
     by_sign = abs(signs.mean()) > 0.98 and abs(np.sign(case.sorted_golden).mean()) < 0.8
     in_stretches = partial and not by_sign and np.median(case.runs[1] - case.runs[0]) >= 4
@@ -169,6 +175,12 @@ def _clue(
         )
     if scope == "row":
         return _per_row(case, kind, scale, what, explains)
+    if scope == "column" and at[0] // case.width == 1 and not case.offset:
+        return Clue(
+            {SHAPE: 0.8, ADDRESS: 0.72, ALGORITHM: 0.6},
+            f"{what}, but the first row is right: an operand is not broadcast to the others.",
+            explains=explains,
+        )
     if scope == "column":
         later_tiles = at[0] % case.width >= case.lanes and (at % case.width).min() >= case.lanes
         fault = "indexed within its tile" if later_tiles else "missing, misplaced or applied twice"

@@ -243,6 +243,11 @@ def _row_slip(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
     if len(case.grid) < 2 or len(pairs) < 4:
         return None
     distances = [origin - position for position, origin in pairs]
+    # If the next row has slipped just as far, the unit that slips is longer than a row.
+    here, there = np.array(pairs).T + width
+    inside = np.maximum(here, there) < len(case.actual)
+    if case.explained_by(case.expected[there[inside]], here[inside]) > 0.45:
+        return None
     padding = -width % lanes
     if (
         padding
@@ -255,6 +260,7 @@ def _row_slip(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
     elif (
         padding
         and all(d % padding == 0 for d in distances)
+        and math.gcd(*distances) % lanes
         and (padding > 1 or max(map(abs, distances)) < len(case.actual) / width)
     ):
         why = (

@@ -76,6 +76,16 @@ def _inside(case: Case, start: int, end: int) -> Clue:
     starts, ends = range(start - case.blur, start + 1), range(end, end + case.blur + 1)
     edge = roundest(starts[0], start)
     length = roundest(end, ends[-1]) - edge
+    width = case.shape[-1]
+    if (
+        start
+        and start // width * width in starts
+        and start // width * width + -width % case.lanes in ends
+    ):
+        return Clue(
+            {ALIGNMENT: 0.78, CORES: 0.62},
+            f"{what}: the padding of the row before, up to 32 bytes, was stored over them.",
+        )
     if length <= 2 * case.lanes and end - start < case.size / 64:
         if start == 0:
             return Clue(

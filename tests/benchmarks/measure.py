@@ -1,0 +1,45 @@
+"""A tool's time and memory beside a baseline's. Linux only.
+
+Every measurement runs in a fresh process, so that peak memory is its own.
+"""
+
+import json
+import subprocess
+import sys
+
+_MEASURE = """
+import json, re, sys, time
+{prepare}
+times = []
+for _ in range({repeats}):
+    start = time.perf_counter()
+    {work}
+    times.append(time.perf_counter() - start)
+# Not getrusage, whose peak starts at the parent's.
+peak = 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(json.dumps([min(times), peak / 1e6, len(globals().get("reports", ()))]))
+"""
+_TOOL = """
+from opsherpa.tools.context import Context, Services
+from opsherpa.tools.registry import tool_named
+reports = []
+context = Context(Services.from_environment(), lambda *report: reports.append(report))
+"""
+
+
+def _measure(prepare, work, repeats):
+    program = _MEASURE.format(prepare=prepare, work=work, repeats=repeats)
+    return json.loads(subprocess.check_output([sys.executable, "-c", program]))
+
+
+def compare(title, tool, arguments, baseline, repeats):
+    """`baseline` is a name, the code that prepares it, and the code that is timed."""
+    name, prepare, work = baseline
+    base_time, base_peak, _ = _measure(prepare, work, repeats)
+    time, peak, reports = _measure(
+        _TOOL, f"tool_named({tool!r}).call(context, {arguments!r})", repeats
+    )
+    print(title)
+    print(f"  {name}: {base_time:.3f} s, {base_peak:,.0f} MB")
+    print(f"  {tool}: {time:.3f} s, {peak:,.0f} MB, {reports // repeats} progress reports")
+    print(f"  time ratio: {time / base_time:.2f}", flush=True)

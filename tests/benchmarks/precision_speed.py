@@ -1,0 +1,59 @@
+"""precision_debug on 4 million values, and on two tensors of 1 GiB."""
+
+import numpy as np
+
+from tests.benchmarks.measure import compare
+
+SHAPE = (4000, 1003)
+GIBIBYTE_PIECES = 134
+
+
+def _faults(golden, rng):
+    ends = golden.copy()
+    ends[:, 992:] = 0
+    direction = rng.choice(np.array([-np.inf, np.inf], np.float16), SHAPE)
+    return {
+        "one ULP of noise": np.nextafter(golden, direction),
+        "row ends unwritten": ends,
+        "shifted": np.roll(golden, 3),
+        "unrelated values": rng.normal(size=SHAPE).astype(np.float16),
+    }
+
+
+def run(folder):
+    rng = np.random.default_rng(0)
+    golden = rng.normal(size=SHAPE).astype(np.float16)
+    faults = _faults(golden, rng)
+    paths = {name: str(folder / f"{name}.bin") for name in ("actual", "golden")}
+    load = f"import numpy; a, g = (numpy.fromfile(p, 'f2') for p in {list(paths.values())!r})"
+    golden.tofile(paths["golden"])
+    for name, actual in faults.items():
+        actual.tofile(paths["actual"])
+        baseline = (
+            "numpy.isclose, already in float64",
+            f"{load}; a, g = a.astype(float), g.astype(float)",
+            "numpy.isclose(a, g)",
+        )
+        compare(
+            f"4 million float16, {name}",
+            "precision_debug",
+            paths | {"dtype": "fp16", "shape": SHAPE},
+            baseline,
+            7,
+        )
+
+    for name, values in (("actual", faults["row ends unwritten"]), ("golden", golden)):
+        with (folder / f"{name}.bin").open("wb") as file:
+            for _ in range(GIBIBYTE_PIECES):
+                values.tofile(file)
+    in_pieces = (
+        "[numpy.isclose(*(numpy.fromfile(f, 'f2', 2**22).astype(float) for f in files)).all() for _"
+        " in range(128)]"
+    )
+    baseline = (
+        "numpy.isclose in pieces",
+        f"import numpy; files = [open(p, 'rb') for p in {list(paths.values())!r}]",
+        in_pieces,
+    )
+    arguments = paths | {"dtype": "fp16", "shape": (GIBIBYTE_PIECES, *SHAPE)}
+    compare("Two tensors of 1 GiB, row ends unwritten", "precision_debug", arguments, baseline, 1)
