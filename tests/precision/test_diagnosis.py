@@ -24,6 +24,13 @@ PADDED = np.pad(ROWS, ((0, 0), (0, 5))).ravel()[: ROWS.size].reshape(ROWS.shape)
 LARGE = normal(4096, dtype=np.float32) * 40_000
 COMPLEX = (WIDE + 1j * WIDE[::-1]).astype(np.complex64)
 RUNNING = np.abs(normal(4096, dtype=np.float32))
+DRIFTING, TALL = normal(64, 2700), normal(450, 128)
+SPARSE = FLAT[:10_000] * (np.arange(10_000) % 64 < 40)
+with np.errstate(all="ignore"):
+    POWERS = np.exp(normal(64, 256) * np.float16(3.5))
+    OVERFLOWED = POWERS / POWERS.sum(1, keepdims=True)
+EXACT_POWERS = np.exp((normal(64, 256) * np.float16(3.5)).astype(float))
+OVERFLOW_FREE = EXACT_POWERS / EXACT_POWERS.sum(1, keepdims=True)
 CASES = {
     "row tail": (
         with_values(ROWS, np.s_[:, 992:], 0),
@@ -87,7 +94,7 @@ CASES = {
     "narrower type": (
         WIDE.astype(np.float16).astype(np.float32),
         WIDE,
-        "precision-mode-approximation",
+        "cast-rounding",
         "passed through float16",
     ),
     "stalled count": (
@@ -101,6 +108,25 @@ CASES = {
         2500 + WIDE[:, 0],
         "accumulation-order",
         "stopped at 2048",
+    ),
+    "drift": (
+        np.cumsum(DRIFTING, 1, np.float16),
+        np.cumsum(DRIFTING, 1, np.float64),
+        "accumulation-order",
+        "grows steadily along axis 1",
+    ),
+    "overflowing rows": (OVERFLOWED, OVERFLOW_FREE, "special-values", "infinite sum"),
+    "narrow offset": (
+        with_values(TALL, np.s_[256:], 0),
+        TALL,
+        "index-address-ownership",
+        "2^15 elements",
+    ),
+    "end of a sparse output": (
+        with_values(SPARSE, np.s_[8192:], 0),
+        SPARSE,
+        "tiling-tail-state",
+        "whole tiles",
     ),
     "lost carry": (
         RUNNING.reshape(-1, 512).cumsum(1).ravel(),
@@ -149,6 +175,32 @@ def test_noise_gets_no_hypothesis_even_when_it_fails(debug):
         [],
     )
     assert "gap" not in result
+
+
+def gelu(x):
+    return 0.5 * x * (1 + np.tanh(0.7978845608 * (x + 0.044715 * x**3)))
+
+
+def quantised(x):
+    return np.rint(x).astype(np.int8)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "reference"),
+    [
+        (lambda x: gelu(2 * x), lambda x: gelu(2 * x.astype(float))),
+        (lambda x: x * np.float32(1 / 3), lambda x: x / np.float32(3)),
+        (
+            lambda x: x.astype(np.float16) * np.float16(1 / 3),
+            lambda x: x.astype(np.float16) / np.float16(3),
+        ),
+        (lambda x: quantised(x * 20.0001), lambda x: quantised(x * 20)),
+    ],
+    ids=["cancellation", "reciprocal", "float16 reciprocal", "quantiser"],
+)
+def test_one_sided_rounding_is_still_noise(debug, kernel, reference):
+    x = normal(256, 256, dtype=np.float32)
+    assert debug(kernel(x), reference(x))["pattern"] == "rounding_noise"
 
 
 def test_what_fits_nothing_is_said_and_counted(debug, call):
@@ -205,6 +257,23 @@ def test_the_first_checkpoint_to_diverge_is_named(call, tmp_path):
     result = call("precision_debug", actual=str(tmp_path / "npu"), golden=str(tmp_path / "cpu"))
     assert result["checkpoint"].startswith("stage9")
     assert [each["passed"] for each in result["checkpoints"]] == [True, True, False]
+
+
+def test_checkpoints_hide_neither_a_later_failure_nor_a_missing_file(call, tmp_path):
+    small = (np.abs(normal(10_007)) / 100 + 0.01).astype(np.float16)
+    paths = {side: tmp_path / side for side in ("actual", "golden")}
+    for folder in paths.values():
+        folder.mkdir()
+        np.save(folder / "s0.npy", small)
+    for stage in ("s1", "s2"):
+        np.save(paths["golden"] / stage, small)
+    arguments = {side: str(folder) for side, folder in paths.items()}
+    assert "No actual file matches s1.npy" in call("precision_debug", **arguments)["summary"]
+    np.save(paths["actual"] / "s1", with_values(small, np.s_[10_000:], 0))
+    np.save(paths["actual"] / "s2", small * 2)
+    result = call("precision_debug", **arguments)
+    assert (result["checkpoint"], result["passed"]) == ("s1", False)
+    assert "The first to fail the standard is s2" in result["summary"]
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "u1", "i8", "u8", "?", "c8"])

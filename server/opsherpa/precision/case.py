@@ -111,7 +111,11 @@ class Case:
         values = np.resize(self.actual[self.sample], len(self.anywhere))
         others = self.expected[np.random.default_rng(0).permutation(self.anywhere)]
         return min(
-            0.95, max(float(self.noise.close(values, others).mean()), 1 / len(self.anywhere))
+            0.95,
+            max(
+                float(self.noise.close(values, others).mean()),
+                min(1 / len(self.anywhere), 10 * self.noise.relative or 1),
+            ),
         )
 
     @cached_property
@@ -149,7 +153,23 @@ class Case:
         """The stretches of wrong elements, with chance gaps closed."""
         opens = np.ones(len(self.raw_starts), bool)
         opens[1:] = self.raw_starts[1:] - self.raw_ends[:-1] > self.slack
+        if self.fill is not None and opens.sum() > 1 and len(self.actual) == self.size:
+            # A gap that holds only the fill value may be just as unwritten.
+            other = ~same(self.actual, np.full(1, self.fill, self.actual.dtype))
+            edges = np.column_stack([self.raw_ends[:-1], self.raw_starts[1:]]).ravel()
+            opens[1:] &= np.logical_or.reduceat(other, edges)[::2]
         return self.raw_starts[opens], self.raw_ends[np.roll(opens, -1)]
+
+    @cached_property
+    def is_quantiser_noise(self) -> bool:
+        """A last bit before a quantiser moves a few scattered results by one."""
+        few = (
+            self.wrong_count <= 0.01 * self.size and len(self.raw_starts) >= 0.9 * self.wrong_count
+        )
+        steps = np.abs(self.actual[self.sample] - self.expected[self.sample])
+        return (
+            self.dtype.kind == "int" and self.dtype.bits <= 8 and few and bool((steps == 1).all())
+        )
 
     @property
     def content(self) -> str:

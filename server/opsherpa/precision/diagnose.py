@@ -33,7 +33,7 @@ def diagnose(case: Case) -> Diagnosis:
 
 def _only_stragglers(case: Case) -> bool:
     """Noise has a long tail: a few scattered elements just beyond its bound are still noise."""
-    if not len(at := case.sample):
+    if not len(at := case.sample) or case.is_quantiser_noise:
         return True
     noise = case.noise
     error = np.abs(case.actual[at] - case.expected[at])
@@ -62,12 +62,16 @@ def _rank(clues: list[Clue]) -> list[Hypothesis]:
     # A close second means that the tensors cannot tell the two apart.
     clear = len(ranked) == 1 or scores[ranked[0]] - scores[ranked[1]] >= _CLEAR_LEAD
     return [
-        _hypothesis(mechanism, supporting[mechanism], mechanism == ranked[0], clear)
+        _hypothesis(
+            mechanism, supporting[mechanism], scores[mechanism], mechanism == ranked[0], clear
+        )
         for mechanism in ranked
     ]
 
 
-def _hypothesis(mechanism: Mechanism, clues: list[Clue], leads: bool, clear: bool) -> Hypothesis:
+def _hypothesis(
+    mechanism: Mechanism, clues: list[Clue], score: float, leads: bool, clear: bool
+) -> Hypothesis:
     best = clues[0]
     strength = best.strengths[mechanism]
     own = strength == max(best.strengths.values())
@@ -76,6 +80,7 @@ def _hypothesis(mechanism: Mechanism, clues: list[Clue], leads: bool, clear: boo
         for clue in clues[1:2]
         if leads
         and clue.strengths[mechanism] == max(clue.strengths.values())
+        and clue.strengths[mechanism] >= _MEDIUM
         and clue.evidence[:8] != best.evidence[:8]
     ]
     return Hypothesis(
@@ -83,7 +88,7 @@ def _hypothesis(mechanism: Mechanism, clues: list[Clue], leads: bool, clear: boo
         confidence="high"
         if leads and clear and strength >= _HIGH
         else "medium"
-        if strength >= _MEDIUM
+        if score >= _MEDIUM
         else "low",
         evidence=" ".join(dict.fromkeys(clue.evidence for clue in (best, *also))),
         explains=None if best.explains is None else round(best.explains, 3),

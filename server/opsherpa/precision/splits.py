@@ -3,9 +3,46 @@
 from collections.abc import Iterator
 
 from opsherpa.precision.case import BLOCK_BYTES, Case
-from opsherpa.precision.clue import ADDRESS, ALIGNMENT, BUFFER, CORES, HOST, SHAPE, TILING, Clue
+from opsherpa.precision.clue import (
+    ADDRESS,
+    ALIGNMENT,
+    BUFFER,
+    CORES,
+    HOST,
+    SHAPE,
+    SYNC,
+    TILING,
+    Clue,
+)
 
-MOST_CORES = 72
+# What chips have and what people launch. Some count would fit any boundary by accident.
+_USUAL_CORE_COUNTS = (
+    2,
+    3,
+    4,
+    5,
+    6,
+    7,
+    8,
+    10,
+    12,
+    16,
+    20,
+    24,
+    25,
+    28,
+    30,
+    32,
+    36,
+    40,
+    48,
+    50,
+    56,
+    64,
+    72,
+)
+MOST_CORES = max(_USUAL_CORE_COUNTS)
+_MOST_CORES_IN_A_ROW = 8
 # Unified Buffer could not hold a longer tile.
 LONGEST_TILE_BYTES = 128 * 1024
 REPEAT_BLOCKS = 8
@@ -23,14 +60,15 @@ def roundest(low: int, high: int) -> int:
 
 def core_shares(case: Case, length: int, units: tuple[int, ...]) -> Iterator[tuple[int, int]]:
     """Core counts and the share that each would get, rounded in the usual ways."""
-    counts = (
-        [case.hints.block_dim] if case.hints.block_dim else range(2, min(MOST_CORES, length) + 1)
-    )
     for unit in units:
-        for cores in counts:
+        for cores in core_counts(case):
             for share in {round_up(-(-length // cores), unit), length // cores // unit * unit}:
-                if share:
+                if share and length < (cores + 1) * share:
                     yield cores, share
+
+
+def core_counts(case: Case) -> tuple[int, ...]:
+    return (case.hints.block_dim,) if case.hints.block_dim else _USUAL_CORE_COUNTS
 
 
 def looks_like_cores(case: Case, stretch: int) -> bool:
@@ -55,6 +93,8 @@ def explain_end(
 
     if contiguous and length % lanes and length - length % lanes in edges:
         blocks, rest = divmod(length, lanes)
+        if lucky := rest - (length - first):
+            what += f", and the {lucky} before them may be right by chance"
         return Clue(
             {ALIGNMENT: 0.9, TILING: 0.65},
             f"{what}: {length:,} {case.dtype.name} values are {blocks:,} blocks of {BLOCK_BYTES}"
@@ -103,7 +143,11 @@ def explain_end(
             f"Run with {name} of {round_up(length, tile):,}. If that passes, check the last tile's"
             " length and the loop count.",
         )
-    for cores in [cores_given] if cores_given else range(MOST_CORES, 1, -1):
+    # Rows are shared out among many cores, but a row's columns rarely are.
+    most_cores = cores_given or (
+        _MOST_CORES_IN_A_ROW if contiguous and length < case.size else MOST_CORES
+    )
+    for cores in (count for count in reversed(core_counts(case)) if count <= most_cores):
         if (
             length % cores
             and length - length % cores in edges
@@ -135,7 +179,7 @@ def explain_end(
         )
     units = (1, lanes, REPEAT_BLOCKS * lanes) if contiguous else (1,)
     for cores, share in core_shares(case, length, units):
-        if (cores - 1) * share in edges:
+        if (cores - 1) * share in edges and rest < 2 * share and cores <= most_cores:
             also_a_tile = share & (share - 1) == 0 and not cores_given
             return Clue(
                 {CORES: 0.7 if also_a_tile else 0.78, TILING: 0.66, SHAPE: 0.3},
@@ -148,6 +192,6 @@ def explain_end(
             f"{what}: no more than the first {edge:,} are right, as if one core or one tile ran.",
         )
     return Clue(
-        {CORES: 0.57, TILING: 0.56, SHAPE: 0.4},
+        {CORES: 0.57 if length == case.size else 0.5, TILING: 0.56, SYNC: 0.42, SHAPE: 0.4},
         f"{what}, from position {first:,} of {length:,} on.",
     )

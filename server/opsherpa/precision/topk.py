@@ -9,8 +9,8 @@ from opsherpa.precision.values import same
 _MOST_SCORES = 2**27
 
 
-def settle_ties(actual: Tensor, golden: Tensor, scores: Tensor) -> tuple[Tensor, int]:
-    """The golden, with the kernel's index wherever that is as good; and how many those are."""
+def settle_ties(actual: Tensor, golden: Tensor, scores: Tensor) -> tuple[Tensor, list[str]]:
+    """The golden, with the kernel's index wherever that is as good; and what was found."""
     k = actual.shape[-1] if actual.shape else 1
     rows = actual.size // k
     if actual.dtype.kind != "int" or golden.dtype.kind != "int":
@@ -41,6 +41,10 @@ def settle_ties(actual: Tensor, golden: Tensor, scores: Tensor) -> tuple[Tensor,
     as_good = usable & same(picked, wanted)
     # A repeated index is wrong even where it is the golden's, so there -1 stands for "any other".
     settled = np.where(as_good, ours, np.where(ours == theirs, -1, theirs))
-    return Tensor.of(settled.reshape(golden.shape), name=golden.name), int(
-        (as_good & (ours != theirs)).sum()
-    )
+    found = {
+        "differ from the golden's but select equal scores": as_good & (ours != theirs),
+        "repeat another in their row": repeated,
+        f"lie outside 0 to {width - 1:,}": (ours < 0) | (ours >= width),
+    }
+    remarks = [f"Indices that {what}: {at.sum():,}." for what, at in found.items() if at.any()]
+    return Tensor.of(settled.reshape(golden.shape), name=golden.name), remarks

@@ -165,26 +165,37 @@ def _checkpoints(
             "reruns, inputs and peer go with one pair of tensors, not with folders."
         )
     compared: list[Checkpoint] = []
+    first: PrecisionResult | None = None
     for name, actual, golden in pairs:
         try:
             result = _compare(context, arguments, actual, golden)
         except OpsherpaError as error:
             raise type(error)(
-                f"Checkpoint {name}, after {len(compared)} that agree: {error}"
+                f"Checkpoint {name}, after {len(compared)} others: {error}"
             ) from error
         compared.append(
             Checkpoint(name=shorten(name), passed=result.passed, pattern=result.pattern)
         )
-        if not result.passed or result.pattern in ("explained", "unexplained"):
+        # Only errors beyond rounding have a map. They count even inside the standard's allowance.
+        if first is None and (not result.passed or result.error_map):
+            first = result
+            first.checkpoint = compared[-1].name
             after = f"after {compared[-2].name}" if len(compared) > 1 else "the very first"
-            result.checkpoint = compared[-1].name
-            result.summary = (
-                f"The first of {len(pairs)} checkpoints to diverge is {result.checkpoint}, {after}."
+            first.summary = (
+                f"The first of {len(pairs)} checkpoints to diverge is {first.checkpoint}, {after}."
                 f" {result.summary}"
             )
+        if not result.passed:
             break
-    else:
-        result.summary = f"All {len(pairs)} checkpoints agree. The last: {result.summary}"
+    if first is None:
+        result.summary = (
+            f"The {len(pairs)} checkpoints that both folders have agree."
+            f" {' '.join([*warnings[-2:], 'The last:'])} {result.summary}"
+        )
+    elif first.passed and not result.passed:
+        first.passed = False
+        first.summary += f" The first to fail the standard is {compared[-1].name}."
+    result = first or result
     result.checkpoints, result.warnings = compared[-_CHECKPOINTS_SHOWN:], warnings + result.warnings
     return result
 
@@ -223,13 +234,13 @@ def _compare(
     notes = [
         note for tensor in (actual, golden, *others.reruns, *others.inputs) for note in tensor.notes
     ]
+    printed = actual.print_step or golden.print_step
+    allowance = "to the digits printed" if printed else "rounded to their dtype"
     if standard.kind == "topk":
         if len(others.inputs) != 1:
             raise BadInputError("standard=topk needs the scores as the one entry of inputs.")
-        golden, ties = settle_ties(actual, golden, others.inputs[0])
-        notes += [f"{ties:,} indices differ from the golden's but select equal scores."] * bool(
-            ties
-        )
+        golden, remarks = settle_ties(actual, golden, others.inputs[0])
+        notes, allowance = notes + remarks, "or select equal scores"
         standard, others = (
             replace(standard, kind="share", rounds_golden=True),
             Others(others.reruns),
@@ -237,7 +248,7 @@ def _compare(
     hints = Hints(arguments.block_dim or None, arguments.tile or None, arguments.fill)
     outcome = check(actual, golden, standard, hints, others, context.progress)
     return PrecisionResult(
-        summary=_summary(outcome),
+        summary=_summary(outcome, allowance),
         passed=outcome.passed,
         standard=f"{standard.name}: {standard.rule}",
         pattern=outcome.pattern,
@@ -250,7 +261,7 @@ def _compare(
     )
 
 
-def _summary(outcome: "Check") -> str:
+def _summary(outcome: "Check", allowance: str) -> str:
     name, metrics = outcome.standard.name, outcome.judgement.metrics
     verdict = (
         f"Passes {name}"
@@ -258,10 +269,7 @@ def _summary(outcome: "Check") -> str:
         else f"Fails {name}: {'; '.join(outcome.judgement.failures)}"
     )
     if outcome.pattern == "identical":
-        return (
-            f"{verdict}. All {metrics.compared:,} elements equal the golden, rounded to their"
-            " dtype."
-        )
+        return f"{verdict}. All {metrics.compared:,} elements equal the golden, {allowance}."
     if outcome.pattern == "rounding_noise":
         return (
             f"{verdict}. The differences, in {metrics.different:,} of {metrics.compared:,}"
@@ -289,6 +297,8 @@ def _cautions(outcome: "Check", actual: "Tensor") -> list[str]:
         cautions.append(
             f"{counts.actual_nan:,} elements are NaN on both sides, and were counted as matches."
         )
+    if not outcome.passed and outcome.pattern == "rounding_noise" and actual.dtype.kind == "int":
+        cautions.append("If these are quantised values, standard=quantised allows one step.")
     if len(actual.shape) == 1 and outcome.wrong and actual.size > 64:
         cautions.append("The tensor was read as flat. If it has rows, give shape.")
     return cautions

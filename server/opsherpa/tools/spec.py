@@ -79,7 +79,7 @@ class Tool(Generic[ArgumentsT, ResultT]):
     def _explain(self, error: ValidationError) -> str:
         names = self.arguments.model_fields
         problems = []
-        for problem in error.errors()[:5]:
+        for problem in [each for each in error.errors() if each["type"] != "none_required"][:5]:
             name = shorten(str(next(iter(problem["loc"]), "arguments")), 40)
             if problem["type"] == "extra_forbidden":
                 problems.append(f"Unknown argument {name!r}.{did_you_mean(name, names)}")

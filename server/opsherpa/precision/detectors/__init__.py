@@ -18,6 +18,7 @@ from opsherpa.precision.detectors import (
     linear,
     narrow_type,
     never_written,
+    offset_limit,
     other_bits,
     period,
     reruns,
@@ -45,6 +46,7 @@ SUBTLE: tuple[Detector, ...] = (
 GROSS: tuple[Detector, ...] = (
     never_written.detect,
     stretch.detect,
+    offset_limit.detect,
     axes.detect,
     period.detect,
     lanes.detect,

@@ -15,9 +15,12 @@ from opsherpa.precision.clue import (
     SYNC,
     TILING,
     Clue,
+    Strengths,
 )
 from opsherpa.precision.splits import explain_end, round_up
 from opsherpa.precision.values import Array, same
+
+_SOME_ROWS: Strengths = {SYNC: 0.62, CORES: 0.52, TILING: 0.5}
 
 
 def detect(case: Case) -> Iterator[Clue]:
@@ -60,8 +63,12 @@ def _columns(case: Case, hit: Array, row_share: float) -> Iterator[Clue]:
         or len(case.positions) < 2 * (end - first) ** 0.5
     ):
         return
-    which = "every row" if row_share > 0.95 else f"{row_share:.0%} of the rows"
+    which = "every row" if row_share == 1 else f"{round(row_share * rows):,} of {rows:,} rows"
+    by_row = case.wrong.reshape(-1, width)
     if end >= width - blur and first > blur:
+        if by_row[:, first : first + 4].mean() < 0.2 * by_row[:, first:].mean():
+            return  # The errors set in gradually, so there is no boundary to explain.
+        spared = _spared_rows(case, first)
         clue = explain_end(
             case,
             width,
@@ -71,12 +78,12 @@ def _columns(case: Case, hit: Array, row_share: float) -> Iterator[Clue]:
             True,
             blur,
         )
-        if row_share >= 0.97 - case.chance ** (width - first):
+        if not spared and row_share >= 0.97 - case.chance ** (width - first):
             yield clue
         else:
             # A fault in the length would spoil every row.
             yield clue.weakened(0.85)
-            if _are_scattered(case):
+            if _are_scattered(case) or 0 < spared < rows / 20:
                 yield Clue(
                     {SYNC: 0.84, TILING: 0.6},
                     f"The ends of {which} are wrong, with no pattern in which rows.",
@@ -91,13 +98,28 @@ def _columns(case: Case, hit: Array, row_share: float) -> Iterator[Clue]:
                 f"Run with a width of {round_up(width, lanes):,}. If that passes, store with"
                 " DataCopyPad.",
             )
+        elif _are_scattered(case):
+            yield Clue(_SOME_ROWS, f"{what}, with no pattern in which rows.")
         else:
             yield Clue({ADDRESS: 0.56, TILING: 0.54, ALGORITHM: 0.5}, f"{what}.")
     elif first > blur:
         yield Clue(
-            {TILING: 0.56, CORES: 0.55, BUFFER: 0.5},
+            _SOME_ROWS
+            if _are_scattered(case) or 0.9 < row_share < 1 - case.chance
+            else {TILING: 0.56, CORES: 0.55, BUFFER: 0.5},
             f"Columns {first:,} to {end - 1:,} of {which} are {case.content}.",
         )
+
+
+def _spared_rows(case: Case, first: int) -> int:
+    """Inner rows whose end was written rightly, and not just by holding the fill value."""
+    if case.fill is None:
+        return 0
+    wrong, expected = (
+        values.reshape(-1, case.width)[1:-1, first:] for values in (case.wrong, case.expected)
+    )
+    telling = ~case.noise.close(np.full(1, case.fill), expected)
+    return int((~wrong.any(axis=1) & telling.any(axis=1)).sum())
 
 
 def _are_scattered(case: Case) -> bool:

@@ -22,6 +22,12 @@ def detect(case: Case) -> Iterator[Clue]:
         for values in (case.actual, case.golden)
     )
     allowed = case.noise.allowed(np.maximum(np.abs(actual), np.abs(golden)))
+    # Drift is also steady from one element to the next, but stays small.
+    if (
+        np.median(np.abs(actual - golden) / np.maximum(np.abs(golden), case.noise.scale))
+        < 4 * case.noise.ceiling
+    ):
+        return
     moves = np.abs(next_golden - golden) > 2 * allowed
     for name, change, predicted in (
         ("offset", actual - golden, next_golden + actual - golden),

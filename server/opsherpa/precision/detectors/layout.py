@@ -109,7 +109,7 @@ def _along_axes(case: Case) -> Iterator[tuple[str, Order, Strengths]]:
         yield (
             f"index 0 of axis {axis} stands everywhere, as in a broadcast",
             moved(length, stride, np.zeros_like),
-            {ADDRESS: 0.92, SHAPE: 0.7},
+            {ADDRESS: 0.92, SHAPE: 0.86},
         )
 
 

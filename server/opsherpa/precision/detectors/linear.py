@@ -27,7 +27,9 @@ _MOST_ELEMENTS = 2**17
 
 
 def detect(case: Case) -> Iterator[Clue]:
-    if case.fill is not None and case.wrong_count > 8:
+    if (case.fill is not None and case.wrong_count > 8) or (
+        case.wrong_count and case.is_quantiser_noise
+    ):
         return
     # Errors that are each as small as noise can still add up to a clear slope.
     at = (
@@ -58,7 +60,8 @@ def detect(case: Case) -> Iterator[Clue]:
         count = np.bincount(groups)
         for kind, unknowns in (("scale", 1), ("offset", 1), ("both", 2)):
             free = len(at) - unknowns * np.count_nonzero(count)
-            if free < max(6, len(at) / 3):
+            # With a figure for each of a few errors, anything fits.
+            if free < max(6, len(at) * 0.6):
                 continue
             scale, offset = _fit(kind, groups, actual, golden, weights)
             after = (

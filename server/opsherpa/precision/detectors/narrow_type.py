@@ -45,11 +45,7 @@ def detect(case: Case) -> Iterator[Clue]:
         what = f"Every value is one that {narrow.name} can hold"
         if near.mean() > 0.95:
             yield Clue(
-                (
-                    {CAST: 0.93, PRECISION: 0.8, ACCUMULATION: 0.4}
-                    if not case.dtype.epsilon
-                    else {PRECISION: 0.9, CAST: 0.86, ACCUMULATION: 0.4}
-                ),
+                ({CAST: 0.93, PRECISION: 0.84, ACCUMULATION: 0.4}),
                 f"{what}, and within one of its steps of the golden: the result passed through"
                 f" {narrow.name}.",
                 f"Find the {narrow.name} intermediate, and keep it in {case.dtype.name}.",
@@ -58,7 +54,7 @@ def detect(case: Case) -> Iterator[Clue]:
         elif np.median(np.abs(actual - golden)) < 0.1 * case.noise.scale:
             yield Clue(
                 {PRECISION: 0.72, ACCUMULATION: 0.7, CAST: 0.6},
-                f"{what}, and several of its steps off: the arithmetic itself was done in"
+                f"{what}, and several of its steps off: an approximation, or arithmetic done in"
                 f" {narrow.name}.",
             )
         return

@@ -3,8 +3,20 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from opsherpa.precision.case import Case
-from opsherpa.precision.clue import ACCUMULATION, HOST, SHAPE, SPECIAL, TILING, Clue, Strengths
+from opsherpa.precision.clue import (
+    ACCUMULATION,
+    ALGORITHM,
+    CAST,
+    HOST,
+    SHAPE,
+    SPECIAL,
+    TILING,
+    Clue,
+    Strengths,
+)
 from opsherpa.precision.values import same, show
 
 
@@ -29,6 +41,21 @@ def detect(case: Case) -> Iterator[Clue]:
             f"Every sum stopped at {show(case.fill)}, short of the golden: there each term is under"
             " half a step of the accumulator.",
             explains=1.0,
+        )
+        return
+    if (
+        case.fill not in (0, case.hints.fill)
+        and math.isfinite(case.fill)
+        and len(np.unique(case.sorted_golden)) <= 2
+        and case.fill % 1
+    ):
+        yield Clue(
+            {ALGORITHM: 0.5, ACCUMULATION: 0.48, HOST: 0.46, CAST: 0.4},
+            f"Every element is {show(case.fill)}, and the golden hardly varies either: a wrong"
+            " constant, a last bit before a floor or comparison, or an output that was never"
+            " written.",
+            "Use inputs that give varied results, and dump the value before any floor or"
+            " comparison.",
         )
         return
     strengths: Strengths = {HOST: 0.8, TILING: 0.55, SHAPE: 0.5}

@@ -54,7 +54,9 @@ def detect(case: Case) -> Iterator[Clue]:
         ):
             yield Clue(
                 {CAST: 0.96, HOST: 0.9, ALGORITHM: 0.4}
-                if name in _TYPES and len(values) == count
+                if name in _TYPES
+                and len(values) == count
+                and (dtype_named(name).kind == "int") != (case.dtype.kind == "int")
                 else {HOST: 0.96, CAST: 0.9, ALGORITHM: 0.4},
                 f"Read as {name}, the output's bytes are the golden's values: the kernel and the"
                 " host disagree on the dtype.",

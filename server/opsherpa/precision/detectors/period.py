@@ -24,7 +24,8 @@ def detect(case: Case) -> Iterator[Clue]:
         return  # Rows are another detector's.
     length, count = end - first, -(-case.size // period)
     per_core = looks_like_cores(case, period)
-    parts = f"each of {count:,} stretches of {period:,}"
+    hit = len(case.runs[0])
+    parts = f"{'each' if hit >= count else hit} of {count:,} stretches of {period:,}"
     if end == period:
         what = f"The last {length:,} elements of {parts} are {case.content}"
         if case.element_bytes > 2 and first * case.element_bytes == period:
@@ -34,7 +35,7 @@ def detect(case: Case) -> Iterator[Clue]:
                 " given for a length in bytes.",
                 "Check that the copy's length is multiplied by the element size.",
             )
-        elif 2 * length == period:
+        elif 2 * length == period and hit >= 0.75 * count:
             yield Clue(
                 (
                     {CORES: 0.74, ALIGNMENT: 0.66, BUFFER: 0.64}
@@ -131,6 +132,8 @@ def _period(case: Case, starts: Array, ends: Array) -> tuple[int, int, int] | No
         tight = end - first <= usual + 2 * blur + (
             CACHE_LINE_BYTES / case.element_bytes if len(starts) > 3 else 0
         )
+        # Ragged stretches show a period only if they keep to a small part of it.
+        tight = tight and (end - first <= 2 * usual + blur or end - first <= period / 4)
         expected = (
             min(case.size, int(ends[-1]) + period) / period
             if len(case.runs[0]) > len(starts)
@@ -139,7 +142,7 @@ def _period(case: Case, starts: Array, ends: Array) -> tuple[int, int, int] | No
         if (
             tight
             and end - first < period
-            and len(starts) >= 0.45 * expected
+            and len(starts) >= (0.45 * expected if len(starts) > 3 else expected - 1)
             and (best is None or end - first < best[2] - best[1])
         ):
             best = period, first, end

@@ -36,6 +36,7 @@ def detect(case: Case) -> Iterator[Clue]:
         np.median(case.runs[1] - case.runs[0]) > 8
         and (case.runs[1] - case.runs[0]).sum() < 0.7 * case.size
     ):
+        yield from _extra_terms_in_part(case)
         return
     relative = math.sqrt(
         np.mean(np.square(error / np.maximum(np.abs(golden), case.noise.scale or 1)))
@@ -71,7 +72,7 @@ def detect(case: Case) -> Iterator[Clue]:
     )
     what = (
         f"The result follows the golden (correlation {correlation:.2f}) with errors of"
-        f" {relative:.0%} everywhere"
+        f" {relative:.0%} in {case.wrong[at].mean():.0%} of the elements"
     )
     if with_actual < with_golden:
         yield Clue(
@@ -85,4 +86,22 @@ def detect(case: Case) -> Iterator[Clue]:
             {FUSION: 0.52, BUFFER: 0.5, ALIGNMENT: 0.49, SHAPE: 0.48},
             f"{what}, and they look like wrong or extra terms: a stage out of order, a buffer that"
             " was not cleared, or padding.",
+        )
+
+
+def _extra_terms_in_part(case: Case) -> Iterator[Clue]:
+    at = case.sample[np.isfinite(case.actual[case.sample]) & np.isfinite(case.golden[case.sample])]
+    if len(at) < 100:
+        return
+    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
+    follows, with_golden, with_actual = (
+        abs(float(np.corrcoef(*pair)[0, 1]))
+        for pair in ((actual, golden), (actual - golden, golden), (actual - golden, actual))
+    )
+    if follows > 0.8 and with_actual > 2 * with_golden:
+        yield Clue(
+            {ALIGNMENT: 0.72, TILING: 0.55, BUFFER: 0.52},
+            f"The wrong values still follow the golden (correlation {follows:.2f}), with something"
+            " unrelated added, as when uncleared padding joins a sum.",
+            "Run a reduced length that is a multiple of 16. If that passes, clear the padding.",
         )

@@ -50,10 +50,19 @@ def detect(case: Case) -> Iterator[Clue]:
     how, explains = max(
         ((name, float(moved.mean())) for name, moved in modes.items()), key=lambda mode: mode[1]
     )
-    # Rounding one way moves half of the values, each to the golden's other neighbour.
+    # Rounding one way moves half of the values, each to the golden's other neighbour. A rounded
+    # constant, such as 1/3, also moves them one way, but fewer or further.
     beside_golden = not case.golden_is_wider or np.mean(np.abs(actual - golden) < step) > 0.97
-    half = 0.35 * inexact <= share <= 0.65 * (inexact if case.golden_is_wider else 1)
-    if explains > 0.97 and len(at) >= 30 and beside_golden and (half or not case.dtype.epsilon):
+    half = 0.4 * inexact <= share <= 0.6 * (inexact if case.golden_is_wider else 1)
+    if case.golden_is_wider and not half:
+        inward = np.abs(case.expected) > np.abs(case.golden)
+        half = "towards" in how and bool((case.actual != case.expected)[inward].mean() > 0.97)
+    if (
+        explains > 0.97
+        and len(at) >= 30
+        and beside_golden
+        and ((half and case.dtype.bits < 32) or not case.dtype.epsilon)
+    ):
         yield Clue(
             {CAST: 0.96, HOST: 0.5, PRECISION: 0.4},
             f"{share:.0%} of the values are one step off, always {how}.",
@@ -61,22 +70,8 @@ def detect(case: Case) -> Iterator[Clue]:
             explains,
         )
     elif (
-        explains > 0.99
-        and len(at) >= 30
-        and beside_golden
-        and "zero" in how
-        and 0.01 < share < 0.65
-        and 0.2 < np.mean(actual > 0) < 0.8
-    ):
-        # Many results may be exact, or ties, which a golden of the same dtype does not show.
-        yield Clue(
-            {CAST: 0.78, HOST: 0.5, PRECISION: 0.45},
-            f"{share:.0%} of the values are one step off, always {how}.",
-            "Give a float32 golden, to show which rounding mode it is.",
-            explains,
-        )
-    elif (
         not case.dtype.epsilon
+        and not case.is_quantiser_noise
         and case.dtype.kind != "bool"
         and np.median(case.runs[1] - case.runs[0]) < 4 + 100 * share
     ):

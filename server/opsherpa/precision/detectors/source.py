@@ -139,7 +139,16 @@ def _one_distance(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
             f"{what}: each tile gets another's data.",
             explains=explains,
         )
-    if (ends[-1] >= case.size - case.blur and regular) or (regular and len(starts) > 3):
+    if distance > 0 and regular and len(starts) > 3:
+        return Clue(
+            {BUFFER: 0.84, SYNC: 0.8, ADDRESS: 0.68},
+            f"{what}, in the same part of each tile: a later tile overwrites the buffer before it"
+            " is stored.",
+            explains=explains,
+        )
+    if (distance < 0 and ends[-1] >= case.size - case.blur and regular) or (
+        regular and len(starts) > 3
+    ):
         return Clue(
             {TILING: 0.86, BUFFER: 0.76, SYNC: 0.7, ADDRESS: 0.68},
             f"{what}: the end of the work holds what an earlier tile left.",
@@ -211,30 +220,36 @@ def _pitch(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
     if len(case.grid) < 2:
         return None
     width, at = case.width, case.written
-    for position, origin in pairs:
-        for verb, row in (("read", position // width), ("written", origin // width)):
-            extra = (origin - position if verb == "read" else position - origin) / max(1, row)
-            pitch = width + int(extra)
-            if not extra.is_integer() or pitch <= 0 or not row:
-                continue
-            step, stride = (width, pitch) if verb == "read" else (pitch, width)
-            origins = at // step * stride + at % step
-            real = (at % step < width) & (origins < len(case.expected))
-            if (
-                real.mean() > 0.02
-                and (explains := case.explained_by(case.expected[origins[real]], at[real])) > 0.8
-                and len(np.unique(at[real] // step)) > 1
-            ):
-                padded = pitch % case.lanes == 0 or pitch % width == 0 or width % case.lanes != 0
-                return Clue(
-                    {ALIGNMENT: 0.93, ADDRESS: 0.7} if padded else {ADDRESS: 0.9, ALIGNMENT: 0.75},
-                    f"Rows are {verb} {pitch:,} elements apart in place of {width:,}, so each row"
-                    " after the first slips further.",
-                    "Check that stride's unit: 32-byte blocks on the UB side, bytes on the GM side"
-                    " of DataCopyPad, and a gap, not a pitch.",
-                    explains * float(real.mean()),
-                )
-    return None
+    # A row's distance from its place is its number times the pitch's error.
+    candidates = {
+        (verb, width + slip // row)
+        for position, origin in pairs
+        for verb, row, slip in (
+            ("read", position // width, origin - position),
+            ("written", origin // width, position - origin),
+        )
+        if row and slip % row == 0 and width + slip // row > 0
+    }
+    fits = []
+    for verb, pitch in candidates:
+        step, stride = (width, pitch) if verb == "read" else (pitch, width)
+        origins = at // step * stride + at % step
+        real = (at % step < width) & (origins < len(case.expected))
+        explains = case.explained_by(case.expected[origins[real]], at[real])
+        if real.mean() > 0.02 and explains > 0.8 and len(np.unique(at[real] // step)) > 1:
+            fits.append((explains * float(real.mean()), verb, pitch))
+    if not fits:
+        return None
+    explains, verb, pitch = max(fits)
+    padded = pitch % case.lanes == 0 or pitch % width == 0 or width % case.lanes != 0
+    return Clue(
+        {ALIGNMENT: 0.93, ADDRESS: 0.7} if padded else {ADDRESS: 0.9, ALIGNMENT: 0.75},
+        f"Rows are {verb} {pitch:,} elements apart in place of {width:,}, so each row after the"
+        " first slips further.",
+        "Check that stride's unit: 32-byte blocks on the UB side, bytes on the GM side of"
+        " DataCopyPad, and a gap, not a pitch.",
+        explains,
+    )
 
 
 def _row_slip(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:

@@ -30,8 +30,8 @@ def detect(case: Case) -> Iterator[Clue]:
     elif rows := _rows_lost_to_overflow(case):
         yield Clue(
             {SPECIAL: 0.92, PRECISION: 0.5},
-            f"{rows:,} rows hold only NaN and 0, as when a term overflows and each is then divided"
-            " by an infinite sum.",
+            f"{rows:,} rows are wrong, and hold 0 and a few NaN, as when a term overflows and each"
+            " is then divided by an infinite sum.",
             "Subtract the row's maximum before Exp, or scale the input down.",
         )
     elif gained.mean() > 0.2:
@@ -71,10 +71,9 @@ def detect(case: Case) -> Iterator[Clue]:
 def _rows_lost_to_overflow(case: Case) -> int:
     rows = case.actual.reshape(-1, case.width)[np.unique(case.sample // case.width)[:64]]
     nan, zero = np.isnan(rows), rows == 0
-    lost = (nan | zero).all(axis=1) & nan.any(axis=1) & zero.any(axis=1)
-    if lost.mean() < 0.7:
+    if (nan | zero).all(axis=1).mean() < 0.7 or not 0 < nan.mean() < 0.25:
         return 0
-    return int(np.isnan(case.actual).reshape(-1, case.width).any(axis=1).sum())
+    return int(case.wrong.reshape(-1, case.width).any(axis=1).sum())
 
 
 def _flushed(case: Case) -> Iterator[Clue]:
@@ -102,7 +101,8 @@ def _flushed(case: Case) -> Iterator[Clue]:
                 len(flushed) / len(at),
             )
             return
-    if len(flushed) >= 10 and largest < 0.01 * case.noise.scale:
+    # Cancellation, as in 1 + tanh(x), also zeroes values up to an epsilon of the typical one.
+    if len(flushed) >= 10 and 4 * case.dtype.epsilon < largest / case.noise.scale < 0.01:
         yield Clue(
             {SPECIAL: 0.85, PRECISION: 0.7, CAST: 0.55},
             f"Every value up to {largest:.3g} is zero: an intermediate underflows.",

@@ -4,8 +4,25 @@ import math
 from collections.abc import Iterator
 
 from opsherpa.precision.case import Case
-from opsherpa.precision.clue import ADDRESS, ALIGNMENT, BUFFER, CORES, SHAPE, SYNC, TILING, Clue
-from opsherpa.precision.splits import REPEAT_BLOCKS, core_shares, explain_end, round_up, roundest
+from opsherpa.precision.clue import (
+    ADDRESS,
+    ALGORITHM,
+    ALIGNMENT,
+    BUFFER,
+    CORES,
+    HOST,
+    SHAPE,
+    SYNC,
+    TILING,
+    Clue,
+)
+from opsherpa.precision.splits import (
+    MOST_CORES,
+    REPEAT_BLOCKS,
+    core_shares,
+    explain_end,
+    roundest,
+)
 
 _MOST_REPEATS = 255
 
@@ -16,13 +33,13 @@ def detect(case: Case) -> Iterator[Clue]:
         return
     start, end, blur = int(starts[0]), int(ends[0]), case.blur
     at_start, at_end = start <= blur, end >= case.size - blur
-    if at_start and at_end:
+    if (at_start and at_end) or (case.actual == case.fill).all():
         return
     if case.wrong_count < (end - start) * 0.55 * (1 - case.chance):
         return
     if at_end:
         yield from _tail(case, start)
-    else:
+    elif end - start > 1 or case.fill is not None or at_start:
         yield _inside(case, 0 if at_start else start, end)
 
 
@@ -39,16 +56,6 @@ def _tail(case: Case, start: int) -> Iterator[Clue]:
             f"{what}: {repeats:,} repeats of {repeat} do not fit an 8-bit repeat count.",
             "Split the instruction into at most 255 repeats, or use its count form.",
         )
-    for bits in (15, 16, 31, 32):
-        for unit, limit in (("elements", 2**bits), ("bytes", int(2**bits / case.element_bytes))):
-            # Where whole rows are addressed, the first row past the limit is the first to fail.
-            if limit in edges or (len(case.shape) > 1 and round_up(limit, case.shape[-1]) in edges):
-                strength = 0.9 if bits > 16 else 0.8
-                yield Clue(
-                    {ADDRESS: strength},
-                    f"{what}: they start at 2^{bits} {unit}, where a narrow offset overflows.",
-                    "Compute offsets in 64 bits, widening before the multiplication.",
-                )
     width = case.shape[-1]
     row = start // width
     if len(case.shape) > 1 and row * width in edges and row:
@@ -73,6 +80,8 @@ def _tail(case: Case, start: int) -> Iterator[Clue]:
 
 def _inside(case: Case, start: int, end: int) -> Clue:
     what = f"Elements {start:,} to {end - 1:,} of {case.size:,} are {case.content}"
+    if end - start == 1:
+        what = f"Element {start:,} of {case.size:,} is {case.content}"
     starts, ends = range(start - case.blur, start + 1), range(end, end + case.blur + 1)
     edge = roundest(starts[0], start)
     length = roundest(end, ends[-1]) - edge
@@ -95,13 +104,30 @@ def _inside(case: Case, start: int, end: int) -> Clue:
             {CORES: 0.5, ALIGNMENT: 0.45, SYNC: 0.4},
             f"{what}: one short stretch, such as the seam between two cores.",
         )
+    if edge and edge % (2 * length) == 0 and case.size < edge + 2 * length:
+        return Clue(
+            {TILING: 0.8, ALIGNMENT: 0.5, CORES: 0.45},
+            f"{what}: the first half of the last, short tile, if tiles hold {2 * length:,}.",
+        )
+    if (
+        len(case.shape) > 1
+        and (row := start // width) * width in starts
+        and (row + 1) * width in ends
+        and case.size > MOST_CORES * width
+    ):
+        return Clue(
+            {SYNC: 0.5, ADDRESS: 0.49, HOST: 0.48, ALGORITHM: 0.47},
+            f"{what}: exactly row {row:,}. Too many rows for that to be one core's share, so look"
+            " at what is special in its input or index.",
+        )
     is_tile = length == case.hints.tile or (length & (length - 1) == 0 and edge % length == 0)
     for cores, share in core_shares(
         case, case.size, (case.shape[-1], 1, case.lanes, REPEAT_BLOCKS * case.lanes)
     ):
         core = start // share
         if (
-            core * share in starts
+            core < cores
+            and core * share in starts
             and (core + 1) * share in ends
             and (case.hints.block_dim or not is_tile or case.size % share == 0)
         ):

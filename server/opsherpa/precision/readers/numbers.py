@@ -15,8 +15,9 @@ _SEPARATORS = ",;[](){}\"'"
 _TO_SPACES = str.maketrans(dict.fromkeys(_SEPARATORS, " "))
 _SPACE = re.compile(r"\s")
 _PIECE = 2**20
-# With fewer, equal lengths are more likely chance (1.5, 2.5) than a format that lost digits.
-_FEWEST_DECIMALS = 4
+# With fewer decimals, equal lengths are more likely chance (1.5, 2.5) than lost digits.
+_COARSEST_STEP = 1e-4
+_TOO_MANY_FOR_CHANCE = 32
 
 
 def parse(text: str, name: str, first_line: int = 1) -> Printed:
@@ -26,10 +27,22 @@ def parse(text: str, name: str, first_line: int = 1) -> Printed:
         raise empty(name)
     values = np.concatenate(parts)
     nested = _nested_shape(text, values.size)
-    step = _print_step(spaced) if values.dtype.kind in "fc" else 0.0
-    note = f"{name} is printed in steps of {step:g}, so finer differences are lost."
+    seen = _print_step(spaced) if values.dtype.kind in "fc" else 0.0
+    step = seen if seen <= _COARSEST_STEP else 0.0
+    note = f"{name} is printed in steps of {seen:g}, " + (
+        "so finer differences are lost."
+        if step
+        else "and was taken as exact. If printing rounded it, save more digits."
+    )
     shape = nested or _rows(spaced, values.size)
-    return Printed(name, values, shape, bool(nested), step, notes=(note,) if step else ())
+    return Printed(
+        name,
+        values,
+        shape,
+        bool(nested),
+        step,
+        notes=(note,) if step or (seen and values.size >= _TOO_MANY_FOR_CHANCE) else (),
+    )
 
 
 def is_number(word: str) -> bool:
@@ -84,9 +97,7 @@ def _natural(word: str) -> int:
 def _print_step(spaced: str) -> float:
     first = re.search(r"\.(\d*)", spaced)
     decimals = len(first[1]) if first else 0
-    if not _FEWEST_DECIMALS <= decimals <= 15 or re.search(
-        rf"\.(?!\d{{{decimals}}}(?![\de]))", spaced
-    ):
+    if not 1 <= decimals <= 15 or re.search(rf"\.(?!\d{{{decimals}}}(?![\de]))", spaced):
         return 0.0
     return float(f"1e-{decimals}")
 

@@ -38,7 +38,14 @@ def open_pair(
     if isinstance(golden_file, Raw):
         fixed = golden_named or golden_file.dtype
         dtypes = [fixed] if fixed else [result.dtype, *_wider(result.dtype)]
-        reference = sized(golden_file, dtypes, logical, layouts[1])
+        try:
+            reference = sized(golden_file, dtypes, logical, layouts[1])
+        except BadInputError as error:
+            if shape:
+                raise
+            raise BadInputError(
+                f"{error} That shape is from {source}, which may be the faulty file."
+            ) from None
         if reference.dtype != dtypes[0]:
             reference = reference.noting(
                 f"{reference.name} is {reference.dtype.bits // result.dtype.bits} times as large "
