@@ -6,7 +6,7 @@ import pytest
 
 from opsherpa.precision import prepare
 from opsherpa.precision.model import Mechanism
-from opsherpa.tools.precision_debug import METHOD_PAGE, NOISE_PAGE
+from opsherpa.precision.wording import METHOD_PAGE, NOISE_PAGE
 
 
 def normal(*shape, dtype=np.float16, seed=0):
@@ -192,7 +192,7 @@ def quantised(x):
         (lambda x: x * np.float32(1 / 3), lambda x: x / np.float32(3)),
         (
             lambda x: x.astype(np.float16) * np.float16(1 / 3),
-            lambda x: x.astype(np.float16) / np.float16(3),
+            lambda x: x.astype(np.float16).astype(float) / 3,
         ),
         (lambda x: quantised(x * 20.0001), lambda x: quantised(x * 20)),
     ],

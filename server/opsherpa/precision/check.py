@@ -47,6 +47,7 @@ def check(
             return result
         case = prepare(actual, golden, hints, others, progress)
         diagnosis = diagnose(case)
+        stable = all(case.noise.close(rerun, case.actual).all() for rerun in case.reruns)
     if diagnosis.hypotheses or result.judgement.metrics.different:
         result.pattern, result.hypotheses = diagnosis.pattern, diagnosis.hypotheses
     if result.pattern in ("explained", "unexplained") and case.wrong_count:
@@ -60,7 +61,7 @@ def check(
                 f"Every element was judged, but values were examined only in {len(case.actual):,}"
                 " around the first error."
             )
-    if case.reruns and all(case.noise.close(rerun, case.actual).all() for rerun in case.reruns):
+    if case.reruns and stable:
         result.notes.append(
             f"All {len(case.reruns) + 1} runs agree within rounding. That does not rule out a race,"
             " which can be lost the same way every time."

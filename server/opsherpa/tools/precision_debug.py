@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
@@ -16,12 +16,6 @@ from opsherpa.tools.gap_count import GapCount, count_gap
 from opsherpa.tools.replies import few_warnings
 from opsherpa.tools.spec import Arguments, Tool
 
-if TYPE_CHECKING:
-    from opsherpa.precision.check import Check
-    from opsherpa.precision.tensor import Tensor
-
-METHOD_PAGE = "debug-wrong-output"
-NOISE_PAGE = "rounding-noise"
 _CHECKPOINTS_SHOWN = 12
 
 
@@ -209,6 +203,7 @@ def _compare(
     from opsherpa.precision.readers import open_input, open_like, open_pair
     from opsherpa.precision.standards import standard_for
     from opsherpa.precision.topk import settle_ties
+    from opsherpa.precision.wording import cautions_for, summary_of
 
     access = context.services.access
     actual, golden = open_pair(
@@ -248,7 +243,7 @@ def _compare(
     hints = Hints(arguments.block_dim or None, arguments.tile or None, arguments.fill)
     outcome = check(actual, golden, standard, hints, others, context.progress)
     return PrecisionResult(
-        summary=_summary(outcome, allowance),
+        summary=summary_of(outcome, allowance),
         passed=outcome.passed,
         standard=f"{standard.name}: {standard.rule}",
         pattern=outcome.pattern,
@@ -257,51 +252,8 @@ def _compare(
         dtype=actual.dtype.name,
         shape=list(actual.shape),
         error_map=outcome.error_map,
-        warnings=notes + outcome.notes + _cautions(outcome, actual),
+        warnings=notes + outcome.notes + cautions_for(outcome, actual),
     )
-
-
-def _summary(outcome: "Check", allowance: str) -> str:
-    name, metrics = outcome.standard.name, outcome.judgement.metrics
-    verdict = (
-        f"Passes {name}"
-        if outcome.passed
-        else f"Fails {name}: {'; '.join(outcome.judgement.failures)}"
-    )
-    if outcome.pattern == "identical":
-        return f"{verdict}. All {metrics.compared:,} elements equal the golden, {allowance}."
-    if outcome.pattern == "rounding_noise":
-        return (
-            f"{verdict}. The differences, in {metrics.different:,} of {metrics.compared:,}"
-            " elements, are rounding noise: they are small and show no structure. See the page"
-            f" {NOISE_PAGE}."
-        )
-    if outcome.pattern == "unexplained":
-        return (
-            f"{verdict}. {outcome.wrong:,} elements are wrong beyond rounding, and no known pattern"
-            " fits. Check the dtype and shape, then pass reruns, inputs or checkpoints. See the"
-            f" page {METHOD_PAGE}."
-        )
-    first = outcome.hypotheses[0]
-    lead = ", but the differences have structure" if outcome.passed else ""
-    return (
-        f"{verdict}{lead}. Likeliest: {first.mechanism} ({first.confidence} confidence)."
-        f" {first.evidence}"
-    )
-
-
-def _cautions(outcome: "Check", actual: "Tensor") -> list[str]:
-    counts = outcome.judgement.metrics.non_finite
-    cautions = []
-    if outcome.passed and counts.actual_nan:
-        cautions.append(
-            f"{counts.actual_nan:,} elements are NaN on both sides, and were counted as matches."
-        )
-    if not outcome.passed and outcome.pattern == "rounding_noise" and actual.dtype.kind == "int":
-        cautions.append("If these are quantised values, standard=quantised allows one step.")
-    if len(actual.shape) == 1 and outcome.wrong and actual.size > 64:
-        cautions.append("The tensor was read as flat. If it has rows, give shape.")
-    return cautions
 
 
 PRECISION_DEBUG = Tool(

@@ -156,8 +156,8 @@ def _edges(case: Case, planes: Array) -> Iterator[Clue]:
     )
     rim = height * width - top * left
     if (
-        top
-        and left
+        2 * top > height
+        and 2 * left > width
         and not wrong[:top, :left].any()
         and wrong.sum() >= 0.7 * rim * (1 - case.chance)
     ):

@@ -20,7 +20,7 @@ def detect(case: Case) -> Iterator[Clue]:
         and len(np.unique(case.sorted_golden)) > 8
     ):
         yield Clue(
-            {FUSION: 0.8, ALGORITHM: 0.78, HOST: 0.4},
+            {ALGORITHM: 0.8, FUSION: 0.78, HOST: 0.4},
             f"The errors are exactly where the golden is {' or '.join(map(show, values))}: the"
             " kernel lacks an activation, clamp or mask.",
             explains=1.0,

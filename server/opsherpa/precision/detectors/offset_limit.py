@@ -21,7 +21,7 @@ def detect(case: Case) -> Iterator[Clue]:
                 rest = case.size - limit
                 only_this = limit not in edges or (rest > _LONGEST_USUAL_TILE and rest != limit)
                 yield Clue(
-                    {ADDRESS: 0.92 if bits > 16 or only_this else 0.75},
+                    {ADDRESS: 0.92 if bits > 16 or (only_this and unit == "elements") else 0.75},
                     f"Everything is right up to 2^{bits} {unit}, where a narrow offset overflows,"
                     f" and from there the elements are {case.content}.",
                     "Compute offsets in 64 bits, widening before the multiplication.",

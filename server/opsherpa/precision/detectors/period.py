@@ -45,7 +45,12 @@ def detect(case: Case) -> Iterator[Clue]:
                     else (
                         {ALIGNMENT: 0.7, BUFFER: 0.68, CORES: 0.62, TILING: 0.6}
                         if case.fill is not None and case.element_bytes == 2
-                        else {BUFFER: 0.72, CORES: 0.62, SYNC: 0.58, TILING: 0.55}
+                        else {
+                            BUFFER: 0.72,
+                            CORES: 0.62,
+                            ALIGNMENT: 0.6 if case.element_bytes == 2 else 0.4,
+                            SYNC: 0.58,
+                        }
                     )
                 ),
                 f"Every second stretch of {length:,} elements is {case.content}, as when one of a"

@@ -74,9 +74,21 @@ def detect(case: Case) -> Iterator[Clue]:
         f"The result follows the golden (correlation {correlation:.2f}) with errors of"
         f" {relative:.0%} in {case.wrong[at].mean():.0%} of the elements"
     )
+    # A 16-bit sum drops its small terms, and so falls a little short every time.
+    stalls = (
+        case.dtype.bits == 16
+        and np.abs(golden).min() > 64
+        and np.mean(np.abs(actual) < np.abs(golden)) > 0.8
+    )
     if with_actual < with_golden:
         yield Clue(
-            {TILING: 0.58, CORES: 0.6 if correlation < 0.75 else 0.48, FUSION: 0.45, SHAPE: 0.44},
+            {
+                TILING: 0.58,
+                CORES: 0.6 if correlation < 0.75 else 0.48,
+                ACCUMULATION: 0.62 if stalls else 0.4,
+                FUSION: 0.45,
+                SHAPE: 0.44,
+            },
             f"{what}, and they look like terms that are missing from each sum, such as the last"
             " tile of the reduced axis.",
             "Run a reduced length that is a whole number of tiles, on one core.",
@@ -100,7 +112,7 @@ def _extra_terms_in_part(case: Case) -> Iterator[Clue]:
     )
     if follows > 0.8 and with_actual > 2 * with_golden:
         yield Clue(
-            {ALIGNMENT: 0.72, TILING: 0.55, BUFFER: 0.52},
+            {ALIGNMENT: 0.8, TILING: 0.55, BUFFER: 0.52},
             f"The wrong values still follow the golden (correlation {follows:.2f}), with something"
             " unrelated added, as when uncleared padding joins a sum.",
             "Run a reduced length that is a multiple of 16. If that passes, clear the padding.",

@@ -70,6 +70,21 @@ def detect(case: Case) -> Iterator[Clue]:
             explains,
         )
     elif (
+        explains > 0.99
+        and len(at) >= 30
+        and case.dtype.bits <= 16
+        and case.dtype.epsilon
+        and not case.golden_is_wider
+        and "zero" in how
+        and share < 0.6
+    ):
+        yield Clue(
+            {CAST: 0.58, PRECISION: 0.45},
+            f"{share:.0%} of the values are one step off, always {how}. A rounded constant, such as"
+            " 1/3, does that too, and is harmless.",
+            "Give a float32 golden, which shows whether it is a rounding mode, and which.",
+        )
+    elif (
         not case.dtype.epsilon
         and not case.is_quantiser_noise
         and case.dtype.kind != "bool"

@@ -44,7 +44,7 @@ def detect(case: Case) -> Iterator[Clue]:
     if len(starts) > 3 and np.ptp(np.diff(starts)) <= 2 * case.blur:
         return  # A period is another detector's.
     usual = int(np.median(lengths))
-    if usual >= case.lanes // 2:
+    if usual >= case.lanes // 2 and lengths.sum() < 0.9 * case.size:
         width = case.shape[-1]
         whole_rows = (
             len(case.shape) > 1
@@ -62,7 +62,7 @@ def detect(case: Case) -> Iterator[Clue]:
                 {SYNC: 0.54, BUFFER: 0.46, CORES: 0.44, TILING: 0.43},
                 f"{what}, and the rest is right.",
             )
-    elif len(starts) <= 2 * MOST_CORES and usual > 1:
+    elif len(starts) <= 2 * MOST_CORES and 1 < usual < case.lanes // 2:
         yield Clue(
             {CORES: 0.5, SYNC: 0.45},
             f"{len(starts)} short stretches of about {usual} elements are {case.content}, as at the"

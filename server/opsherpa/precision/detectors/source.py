@@ -8,12 +8,12 @@ import numpy as np
 
 from opsherpa.precision.case import Case
 from opsherpa.precision.clue import ADDRESS, ALIGNMENT, BUFFER, CORES, SHAPE, SYNC, TILING, Clue
+from opsherpa.precision.origins import origin_of
+from opsherpa.precision.pitch import slipping_rows, wrong_pitch
 from opsherpa.precision.splits import looks_like_cores
 from opsherpa.precision.values import Array
 
 _PROBES = 16
-_PROBE_LENGTH = 24
-_SEARCHED = 2**20
 
 
 def detect(case: Case) -> Iterator[Clue]:
@@ -22,18 +22,19 @@ def detect(case: Case) -> Iterator[Clue]:
     probes = np.random.default_rng(0).permutation(case.written)[:_PROBES]
     pairs = []
     for number, position in enumerate(probes):
-        if (origin := _origin(case, int(position))) is not None:
+        if (origin := origin_of(case, int(position))) is not None:
             pairs.append((int(position), origin))
         elif number >= 7 and not pairs:
-            return
+            break
     if not pairs:
+        yield from _only_at_the_start(case)
         return
     if (
         clue := _piled_up(case, pairs)
         or _one_distance(case, pairs)
         or _repeated(case, pairs)
-        or _pitch(case, pairs)
-        or _row_slip(case, pairs)
+        or wrong_pitch(case, pairs)
+        or slipping_rows(case, pairs)
     ):
         yield clue
     elif len(pairs) >= max(3, len(probes) / 2):
@@ -49,47 +50,20 @@ def detect(case: Case) -> Iterator[Clue]:
         )
 
 
-def _origin(case: Case, position: int) -> int | None:
-    """Where the golden has the values that start here, if too many match for it to be chance."""
-    low = max(0, min(position - _SEARCHED // 2, len(case.expected) - _SEARCHED))
-    golden, value = case.expected[low : low + _SEARCHED], case.actual[position]
-    allowed = case.noise.allowed(value)
-    start = low + np.flatnonzero((golden >= value - allowed) & (golden <= value + allowed))
-    for direction in (1, -1):
-        candidates, by_chance = (
-            start,
-            max(1.0, len(start)) if len(start) > 1 else len(golden) * _coincidence(case, value),
+def _only_at_the_start(case: Case) -> Iterator[Clue]:
+    """Everything was stored to one place, and the rest is whatever the output held before."""
+    if case.offset or case.positions[0] > case.blur or not (origin := origin_of(case, 0)):
+        return
+    matches = case.noise.close(case.actual[: len(case.actual) - origin], case.expected[origin:])
+    length = len(matches) if matches.all() else int(matches.argmin())
+    if length >= case.lanes:
+        cores = looks_like_cores(case, length)
+        yield Clue(
+            {CORES: 0.8 if cores else 0.7, ADDRESS: 0.72 if cores else 0.78, TILING: 0.5},
+            f"The first {length:,} elements hold the values that belong at {origin:,}, and most"
+            " others match nothing: tiles or cores store to the same place.",
+            "Print the store offset of the first three iterations on two cores.",
         )
-        for step in range(direction, direction * _PROBE_LENGTH, direction):
-            if by_chance < 0.002 or not 0 <= position + step < len(case.actual):
-                break
-            neighbour = case.actual[position + step]
-            candidates = candidates[
-                (candidates + step >= 0) & (candidates + step < len(case.expected))
-            ]
-            candidates = candidates[case.noise.close(neighbour, case.expected[candidates + step])]
-            if not len(candidates):
-                break
-            by_chance *= max(_coincidence(case, neighbour), case.smoothness)
-        if len(candidates) and by_chance < 0.01:
-            return int(candidates[np.abs(candidates - position).argmin()])
-    return None
-
-
-def _coincidence(case: Case, value: float) -> float:
-    """The chance that a random golden element is close to this value."""
-    allowed = float(case.noise.allowed(np.asarray(value)))
-    low, high = (
-        np.searchsorted(case.sorted_golden, [value - allowed, value + allowed], "left")[0],
-        np.searchsorted(case.sorted_golden, value + allowed, "right"),
-    )
-    floor = allowed / (case.noise.scale or 1)
-    return float(
-        max(
-            (high - low - 1) / len(case.sorted_golden),
-            floor if allowed else 1 / len(case.sorted_golden),
-        )
-    )
 
 
 def _explained(case: Case, origins: Array) -> float:
@@ -126,6 +100,20 @@ def _one_distance(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
     starts, ends = case.runs
     tile_like = abs(distance) >= 2 * case.lanes and distance % case.lanes == 0
     covered = (ends - starts).sum() / case.size
+    if (
+        len(starts) > 2
+        and len(case.grid) > 1
+        and case.width % case.lanes
+        and -case.lanes < distance < 0
+        and covered < 0.9
+    ):
+        return None  # Only some rows slip, which `slipping_rows` explains.
+    if len(starts) == 1 and ends[0] >= case.size - case.blur and covered < 0.3 and distance < 0:
+        return Clue(
+            {TILING: 0.86, ADDRESS: 0.76, BUFFER: 0.66},
+            f"{what}, at the end only: the last tile's offset or data is an earlier one's.",
+            explains=explains,
+        )
     if not tile_like and (covered > 0.45 or len(starts) == 1):
         return Clue(
             {ADDRESS: 0.92, ALIGNMENT: 0.6, CORES: 0.45},
@@ -213,79 +201,4 @@ def _repeated(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
         " row or core to the next.",
         "Print the load and store offsets of the first three iterations on two cores.",
         explains,
-    )
-
-
-def _pitch(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
-    if len(case.grid) < 2:
-        return None
-    width, at = case.width, case.written
-    # A row's distance from its place is its number times the pitch's error.
-    candidates = {
-        (verb, width + slip // row)
-        for position, origin in pairs
-        for verb, row, slip in (
-            ("read", position // width, origin - position),
-            ("written", origin // width, position - origin),
-        )
-        if row and slip % row == 0 and width + slip // row > 0
-    }
-    fits = []
-    for verb, pitch in candidates:
-        step, stride = (width, pitch) if verb == "read" else (pitch, width)
-        origins = at // step * stride + at % step
-        real = (at % step < width) & (origins < len(case.expected))
-        explains = case.explained_by(case.expected[origins[real]], at[real])
-        if real.mean() > 0.02 and explains > 0.8 and len(np.unique(at[real] // step)) > 1:
-            fits.append((explains * float(real.mean()), verb, pitch))
-    if not fits:
-        return None
-    explains, verb, pitch = max(fits)
-    padded = pitch % case.lanes == 0 or pitch % width == 0 or width % case.lanes != 0
-    return Clue(
-        {ALIGNMENT: 0.93, ADDRESS: 0.7} if padded else {ADDRESS: 0.9, ALIGNMENT: 0.75},
-        f"Rows are {verb} {pitch:,} elements apart in place of {width:,}, so each row after the"
-        " first slips further.",
-        "Check that stride's unit: 32-byte blocks on the UB side, bytes on the GM side of"
-        " DataCopyPad, and a gap, not a pitch.",
-        explains,
-    )
-
-
-def _row_slip(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
-    """A wrong pitch that starts afresh in every tile, or row starts that are rounded down."""
-    width, lanes = case.width, case.lanes
-    if len(case.grid) < 2 or len(pairs) < 4:
-        return None
-    distances = [origin - position for position, origin in pairs]
-    # If the next row has slipped just as far, the unit that slips is longer than a row.
-    here, there = np.array(pairs).T + width
-    inside = np.maximum(here, there) < len(case.actual)
-    if case.explained_by(case.expected[there[inside]], here[inside]) > 0.45:
-        return None
-    padding = -width % lanes
-    if (
-        padding
-        and np.mean(
-            [d == -(p // width * width % lanes) for (p, _), d in zip(pairs, distances, strict=True)]
-        )
-        > 0.6
-    ):
-        why = "each row starts at the 32-byte boundary before its own start"
-    elif (
-        padding
-        and all(d % padding == 0 for d in distances)
-        and math.gcd(*distances) % lanes
-        and (padding > 1 or max(map(abs, distances)) < len(case.actual) / width)
-    ):
-        why = (
-            f"rows slip by multiples of {padding}, the padding of a row of {width:,} up to 32 bytes"
-        )
-    elif all(d > 0 and d % width == 0 for d in distances) and len(set(distances)) > 2:
-        why = "rows are skipped, as when a pitch is given where the gap between rows is expected"
-    else:
-        return None
-    return Clue(
-        {ALIGNMENT: 0.9, ADDRESS: 0.74, CORES: 0.4},
-        f"The wrong values are right ones from nearby: {why}.",
     )

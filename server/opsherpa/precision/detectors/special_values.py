@@ -59,6 +59,14 @@ def detect(case: Case) -> Iterator[Clue]:
                 what + cause,
                 explains=float(gained.mean()),
             )
+        elif tile := _short_last_tile(case):
+            yield Clue(
+                {TILING: 0.84, SPECIAL: 0.6, ALIGNMENT: 0.58},
+                f"{what}, and only in the rows left over after whole tiles of {tile}: that tile's"
+                " padding holds garbage.",
+                f"Run with a multiple of {tile} rows. If that passes, clear the padding before it"
+                " is multiplied.",
+            )
         else:
             # In a region with a clear outline, NaN is just what was there before.
             outlined = len(case.runs[0]) == 1 and case.wrong_count < 0.95 * case.size
@@ -66,6 +74,19 @@ def detect(case: Case) -> Iterator[Clue]:
                 {SPECIAL: 0.5 if outlined else 0.62, ALIGNMENT: 0.4, TILING: 0.38},
                 f"{what}: an overflow, an invalid operation, or padding that was never cleared.",
             )
+
+
+def _short_last_tile(case: Case) -> int:
+    if len(case.grid) < 2 or case.grid != case.shape:
+        return 0
+    height = case.grid[-2]
+    rows = np.unique(case.sample // case.width % height)
+    fitting = (
+        tile
+        for tile in (256, 128, 64, 32, 16)
+        if 0 < height // tile * tile <= rows[0] and len(rows) >= height % tile / 2
+    )
+    return next(fitting, 0)
 
 
 def _rows_lost_to_overflow(case: Case) -> int:
@@ -87,6 +108,7 @@ def _flushed(case: Case) -> Iterator[Clue]:
     # Noise also rounds a few of the very smallest values to zero, but not all up to a limit.
     if (
         largest < 8 * case.dtype.smallest_normal * case.dtype.epsilon
+        or not len(as_small)
         or np.mean(case.actual[as_small] != 0) > 0.02
         or np.mean(size > largest) < 0.01
     ):

@@ -1,0 +1,50 @@
+"""A comparison's outcome in a few sentences."""
+
+from opsherpa.precision.check import Check
+from opsherpa.precision.tensor import Tensor
+
+METHOD_PAGE = "debug-wrong-output"
+NOISE_PAGE = "rounding-noise"
+
+
+def summary_of(outcome: Check, allowance: str) -> str:
+    name, metrics = outcome.standard.name, outcome.judgement.metrics
+    verdict = (
+        f"Passes {name}"
+        if outcome.passed
+        else f"Fails {name}: {'; '.join(outcome.judgement.failures)}"
+    )
+    if outcome.pattern == "identical":
+        return f"{verdict}. All {metrics.compared:,} elements equal the golden, {allowance}."
+    if outcome.pattern == "rounding_noise":
+        return (
+            f"{verdict}. The differences, in {metrics.different:,} of {metrics.compared:,}"
+            " elements, are rounding noise: they are small and show no structure. See the page"
+            f" {NOISE_PAGE}."
+        )
+    if outcome.pattern == "unexplained":
+        return (
+            f"{verdict}. {outcome.wrong:,} elements are wrong beyond rounding, and no known pattern"
+            " fits. Check the dtype and shape, then pass reruns, inputs or checkpoints. See the"
+            f" page {METHOD_PAGE}."
+        )
+    first = outcome.hypotheses[0]
+    lead = ", but the differences have structure" if outcome.passed else ""
+    return (
+        f"{verdict}{lead}. Likeliest: {first.mechanism} ({first.confidence} confidence)."
+        f" {first.evidence}"
+    )
+
+
+def cautions_for(outcome: Check, actual: Tensor) -> list[str]:
+    counts = outcome.judgement.metrics.non_finite
+    cautions = []
+    if outcome.passed and counts.actual_nan:
+        cautions.append(
+            f"{counts.actual_nan:,} elements are NaN on both sides, and were counted as matches."
+        )
+    if not outcome.passed and outcome.pattern == "rounding_noise" and actual.dtype.kind == "int":
+        cautions.append("If these are quantised values, standard=quantised allows one step.")
+    if len(actual.shape) == 1 and outcome.wrong and actual.size > 64:
+        cautions.append("The tensor was read as flat. If it has rows, give shape.")
+    return cautions
