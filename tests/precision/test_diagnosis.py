@@ -191,8 +191,8 @@ def quantised(x):
         (lambda x: gelu(2 * x), lambda x: gelu(2 * x.astype(float))),
         (lambda x: x * np.float32(1 / 3), lambda x: x / np.float32(3)),
         (
-            lambda x: x.astype(np.float16) * np.float16(1 / 3),
-            lambda x: x.astype(np.float16).astype(float) / 3,
+            lambda x: x.astype(np.float16) * np.float16(1 / 7),
+            lambda x: x.astype(np.float16).astype(float) / 7,
         ),
         (lambda x: quantised(x * 20.0001), lambda x: quantised(x * 20)),
     ],
@@ -212,8 +212,10 @@ def test_what_fits_nothing_is_said_and_counted(debug, call):
 
 def test_reruns_show_a_race_even_if_the_first_run_was_right(debug):
     rerun = with_values(FLAT, np.s_[512:1024], 0)
-    first = debug(FLAT, FLAT, reruns=[FLAT, rerun])["hypotheses"][0]
-    assert (first["mechanism"], first["confidence"]) == ("pipeline-sync-visibility", "high")
+    # Cores that overlap race too, unless there is only one.
+    for block_dim, confidence in ((8, "medium"), (1, "high")):
+        first = debug(FLAT, FLAT, reruns=[FLAT, rerun], block_dim=block_dim)["hypotheses"][0]
+        assert (first["mechanism"], first["confidence"]) == ("pipeline-sync-visibility", confidence)
 
 
 def test_stable_reruns_do_not_rule_out_a_race(debug):

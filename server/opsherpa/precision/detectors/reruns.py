@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from opsherpa.precision.case import Case
-from opsherpa.precision.clue import ACCUMULATION, BUFFER, CORES, SYNC, Clue
+from opsherpa.precision.clue import ACCUMULATION, ALIGNMENT, BUFFER, CORES, SYNC, Clue
+from opsherpa.precision.splits import MOST_CORES
 
 
 def detect(case: Case) -> Iterator[Clue]:
@@ -33,15 +34,24 @@ def detect(case: Case) -> Iterator[Clue]:
             case.wrong_count > 0
             and np.median(case.runs[1] - case.runs[0]) * case.element_bytes < 64
         )
+        one_core = case.hints.block_dim == 1
+        seams = (
+            not one_core
+            and short
+            and len(case.runs[0]) <= MOST_CORES
+            and len(case.raw_starts) < 1.2 * len(case.runs[0]) + 1
+        )
         yield Clue(
-            {SYNC: 0.97, CORES: 0.85 if short else 0.6, BUFFER: 0.55},
+            {CORES: 0.97, SYNC: 0.88, ALIGNMENT: 0.8}
+            if seams
+            else {SYNC: 0.97, CORES: 0 if one_core else 0.87, BUFFER: 0.55},
             f"{what}, and {moved.sum():,} are right in one run and wrong in another: a race.",
             "Launch on one core. If it still varies, add PipeBarrier<PIPE_ALL> between the stages"
             " and remove them one at a time; if not, cores write to the same place.",
         )
     else:
         yield Clue(
-            {BUFFER: 0.62, SYNC: 0.55},
+            {BUFFER: 0.62, CORES: 0.6, SYNC: 0.55},
             f"{what}, though the same ones are wrong each time: they come from memory that nothing"
-            " wrote.",
+            " wrote, or from whichever core wrote last.",
         )
