@@ -149,6 +149,7 @@ def test_a_fault_is_named_with_its_numbers(debug, name):
 
 def test_the_experiment_and_the_map_fit_the_data(debug):
     result = debug(*CASES["row tail"][:2])
+    assert result["hypotheses"][0]["explains"] == 1
     assert "width of 1,008" in result["hypotheses"][0]["experiment"]
     assert {row.rstrip(":*#") for row in result["error_map"]["rows"]} == {"." * 47}
 

@@ -35,6 +35,20 @@ def server(tmp_path_factory):
         yield client
 
 
+@pytest.mark.parametrize("argument", ["actual", "golden", "peer", "reruns", "inputs"])
+def test_every_tensor_path_keeps_to_the_roots(server, tmp_path, argument):
+    outside = tmp_path / "outside.bin"
+    outside.write_bytes((EXAMPLES / "ragged-rows" / "golden.bin").read_bytes())
+    inside = {
+        "actual": "ragged-rows/actual.bin",
+        "golden": "ragged-rows/golden.bin",
+        "dtype": "fp16",
+    }
+    assert server.post("/api/precision_debug", json=inside).status_code == 200
+    refused = server.post("/api/precision_debug", json=inside | {argument: f"{outside}::fp16"})
+    assert refused.status_code == 403
+
+
 def test_rest_gives_what_the_tool_gives(server, verdict):
     assert server.post("/api/ops_verdict", json={"path": "small-copies"}).json() == verdict(
         EXAMPLES / "small-copies"

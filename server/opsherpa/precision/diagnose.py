@@ -1,13 +1,13 @@
 """Running the detectors and ranking their clues into hypotheses."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from opsherpa.precision.case import Case
 from opsherpa.precision.clue import EXPERIMENTS, Clue
-from opsherpa.precision.detectors import GROSS, SUBTLE
+from opsherpa.precision.detectors import GROSS, POSITIONAL, SUBTLE
 from opsherpa.precision.model import Hypothesis, Mechanism, Pattern
 
 _MOST_HYPOTHESES = 4
@@ -25,10 +25,21 @@ class Diagnosis:
 
 def diagnose(case: Case) -> Diagnosis:
     gross = not _only_stragglers(case)
-    clues = [clue for detect in SUBTLE + GROSS * gross for clue in detect(case)]
+    clues = [
+        _tested(clue, case) if detect in POSITIONAL else clue
+        for detect in SUBTLE + GROSS * gross
+        for clue in detect(case)
+    ]
     if not clues:
         return Diagnosis("unexplained" if gross else "rounding_noise", [])
     return Diagnosis("explained", _rank(clues))
+
+
+def _tested(clue: Clue, case: Case) -> Clue:
+    """An outline that is left unwritten predicts the values in it, too."""
+    if case.fill is None:
+        return clue
+    return replace(clue, explains=case.explained_by(np.full(1, case.fill), case.sample))
 
 
 def _only_stragglers(case: Case) -> bool:

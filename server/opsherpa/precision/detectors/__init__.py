@@ -42,15 +42,19 @@ SUBTLE: tuple[Detector, ...] = (
     linear.detect,
     reruns.detect,
 )
-# These need elements that are wrong beyond noise.
-GROSS: tuple[Detector, ...] = (
-    never_written.detect,
+# These outline where the errors are.
+POSITIONAL: tuple[Detector, ...] = (
     stretch.detect,
     offset_limit.detect,
     axes.detect,
     period.detect,
     lanes.detect,
     scatter.detect,
+)
+# These need elements that are wrong beyond noise.
+GROSS: tuple[Detector, ...] = (
+    never_written.detect,
+    *POSITIONAL,
     source.detect,
     layout.detect,
     stutter.detect,
