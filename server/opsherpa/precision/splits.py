@@ -104,7 +104,7 @@ def explain_end(
         )
     if (
         contiguous
-        and case.element_bytes > 1
+        and 1 < case.element_bytes <= length / 4
         and int(length / case.element_bytes) in edges
         and case.fill is not None
     ):
@@ -137,7 +137,12 @@ def explain_end(
         )
         sizes = f"{tile:,}" if least == tile else f"{least:,} to {tile:,}"
         return Clue(
-            {TILING: 0.86, CORES: 0.45, ALIGNMENT: 0.4},
+            # Many a length leaves such a rest after small tiles by accident.
+            {
+                TILING: 0.86 if tile > 16 or tile == case.hints.tile else 0.78,
+                CORES: 0.5,
+                ALIGNMENT: 0.4,
+            },
             f"{what}: that is what is left of {length:,} after whole tiles of {sizes}, so the last,"
             " short tile is the faulty one.",
             f"Run with {name} of {round_up(length, tile):,}. If that passes, check the last tile's"

@@ -1,5 +1,6 @@
 """Do the errors keep to certain rows, columns or edges?"""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -104,9 +105,11 @@ def _columns(case: Case, hit: Array, row_share: float) -> Iterator[Clue]:
             yield Clue({ADDRESS: 0.56, TILING: 0.54, ALGORITHM: 0.5}, f"{what}.")
     elif first > blur:
         yield Clue(
-            _SOME_ROWS
-            if _are_scattered(case) or 0.9 < row_share < 1 - case.chance
-            else {TILING: 0.56, CORES: 0.55, BUFFER: 0.5},
+            (
+                _SOME_ROWS
+                if _are_scattered(case) or 0.9 < row_share < 1 - case.chance
+                else {TILING: 0.56, CORES: 0.55, BUFFER: 0.5}
+            ),
             f"Columns {first:,} to {end - 1:,} of {which} are {case.content}.",
         )
 
@@ -129,7 +132,16 @@ def _are_scattered(case: Case) -> bool:
 
 def _middle(case: Case, axis: int, hit: Array) -> Iterator[Clue]:
     first = int(hit.argmax())
-    if first and hit[first:].all():
+    # Where the errors set in, for each position on the axes before this one.
+    slabs = np.asarray(case.wrong.reshape(math.prod(case.grid[:axis]), len(hit), -1).any(axis=2))
+    onsets = np.unique(np.where(slabs.any(axis=1), slabs.argmax(axis=1), len(hit)))
+    if first and case.fill is None and len(onsets) > 2 and np.diff(onsets).max() > 4:
+        yield Clue(
+            _SOME_ROWS,
+            f"Along axis {axis - len(case.grid)} the errors set in at {len(onsets)} different"
+            " positions or not at all, so no length explains them.",
+        )
+    elif first and hit[first:].all():
         what = (
             f"The last {len(hit) - first:,} of the {len(hit):,} positions along axis"
             f" {axis - len(case.grid)} are {case.content}"

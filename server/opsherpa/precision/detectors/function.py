@@ -20,7 +20,7 @@ def detect(case: Case) -> Iterator[Clue]:
         and len(np.unique(case.sorted_golden)) > 8
     ):
         yield Clue(
-            {ALGORITHM: 0.8, FUSION: 0.78, HOST: 0.4},
+            {ALGORITHM: 0.8, FUSION: 0.74, HOST: 0.4},
             f"The errors are exactly where the golden is {' or '.join(map(show, values))}: the"
             " kernel lacks an activation, clamp or mask.",
             explains=1.0,
@@ -31,7 +31,7 @@ def detect(case: Case) -> Iterator[Clue]:
     )
     if explains > 0.97 and len(values) > 8:
         small = (
-            np.median(np.abs(actual - golden) / np.maximum(np.abs(golden), case.noise.scale)) < 0.01
+            np.median(np.abs(actual - golden) / np.maximum(np.abs(golden), case.noise.scale)) < 0.05
         )
         yield Clue(
             (

@@ -12,7 +12,8 @@ def detect(case: Case) -> Iterator[Clue]:
     if case.fill is not None or len(case.sample) < 8:
         return
     first, width = int(case.positions[0]), case.width
-    at = thinned(case.sample, 256)
+    # The sum grows, and later on it drowns each new term.
+    at = thinned(case.positions[:2048], 256) if case.positions[0] > 8 else case.positions[:64]
     actual = case.actual[at].astype(np.float64)
     # The first right stretch is as long as the distance; tiles may also lie beside each other.
     distances = {

@@ -189,7 +189,7 @@ def _clue(
         fault = "indexed within its tile" if later_tiles else "missing, misplaced or applied twice"
         return Clue(
             (
-                {ADDRESS: 0.88, TILING: 0.7, ALGORITHM: 0.65}
+                {ADDRESS: 0.92, TILING: 0.7, ALGORITHM: 0.65}
                 if later_tiles
                 else {ALGORITHM: 0.86, ADDRESS: 0.65, FUSION: 0.55, SHAPE: 0.56}
             ),

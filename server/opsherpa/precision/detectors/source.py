@@ -42,8 +42,20 @@ def detect(case: Case) -> Iterator[Clue]:
         unit = math.gcd(*distances)
         common = f" All the distances are multiples of {unit:,}." * (unit > 1)
         earlier = all(distance < 0 for distance in distances) and unit >= case.lanes
+        patchy = (
+            earlier
+            and len(case.runs[0]) > 2
+            and case.wrong_count < 0.4 * case.size
+            and len(distances) <= 4
+        )
         yield Clue(
-            {ADDRESS: 0.8, CORES: 0.58, BUFFER: 0.6 if earlier else 0.4, ALIGNMENT: 0.59},
+            {
+                ADDRESS: 0.8,
+                SYNC: 0.84 * patchy,
+                CORES: 0.58,
+                BUFFER: 0.6 if earlier else 0.4,
+                ALIGNMENT: 0.59,
+            },
             f"{len(pairs)} of {len(probes)} sampled wrong values are right values from elsewhere,"
             f" at distances such as {', '.join(f'{d:+,}' for d in distances[:4])}.{common}",
             explains=len(pairs) / len(probes),
@@ -114,7 +126,9 @@ def _one_distance(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
             f"{what}, at the end only: the last tile's offset or data is an earlier one's.",
             explains=explains,
         )
-    if not tile_like and (covered > 0.45 or len(starts) == 1):
+    if (not tile_like or (abs(distance) == case.width and len(starts) == 1)) and (
+        covered > 0.45 or len(starts) == 1
+    ):
         return Clue(
             {ADDRESS: 0.92, ALIGNMENT: 0.6, CORES: 0.45},
             f"{what}: an offset is wrong by that much.",

@@ -80,7 +80,7 @@ def _short_last_tile(case: Case) -> int:
     if len(case.grid) < 2 or case.grid != case.shape:
         return 0
     height = case.grid[-2]
-    rows = np.unique(case.sample // case.width % height)
+    rows = np.unique(case.sample[~np.isfinite(case.actual[case.sample])] // case.width % height)
     fitting = (
         tile
         for tile in (256, 128, 64, 32, 16)
