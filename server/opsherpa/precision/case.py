@@ -13,6 +13,7 @@ from opsherpa.precision.values import Array, same, show
 
 SAMPLE = 4096
 BLOCK_BYTES = 32
+CACHE_LINE_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,10 @@ class Case:
             self.positions[~same(self.actual[self.positions], distinct[counts.argmax()][None])]
         )
 
+    @property
+    def partly_unwritten(self) -> bool:
+        return self.written is not self.sample
+
     @cached_property
     def chance(self) -> float:
         """How often a wrong value would look right at a random position."""
@@ -161,6 +166,17 @@ class Case:
         return self.raw_starts[opens], self.raw_ends[np.roll(opens, -1)]
 
     @cached_property
+    def usual_run(self) -> float:
+        """The median length of `runs`."""
+        starts, ends = self.runs
+        return float(np.median(ends - starts))
+
+    @cached_property
+    def rerun_changes(self) -> list[Array]:
+        """Where each rerun differs from the first run by more than noise."""
+        return [~self.noise.close(rerun, self.actual) for rerun in self.reruns]
+
+    @cached_property
     def is_quantiser_noise(self) -> bool:
         """A last bit before a quantiser moves a few scattered results by one."""
         few = (
@@ -182,6 +198,11 @@ class Case:
             if unwritten
             else f"all {show(self.fill)}, as if unwritten"
         )
+
+    def finite_pairs(self, at: Array) -> tuple[Array, Array, Array]:
+        """Those of `at` where both tensors are finite, and both tensors there in float64."""
+        at = at[np.isfinite(self.actual[at]) & np.isfinite(self.golden[at])]
+        return at, self.actual[at].astype(np.float64), self.golden[at].astype(np.float64)
 
     def explained_by(self, predicted: Array, at: Array) -> float:
         """The share of the elements `at` for which the kernel wrote the predicted value."""

@@ -47,7 +47,7 @@ def check(
             return result
         case = prepare(actual, golden, hints, others, progress)
         diagnosis = diagnose(case)
-        stable = all(case.noise.close(rerun, case.actual).all() for rerun in case.reruns)
+        stable = not any(changes.any() for changes in case.rerun_changes)
     if diagnosis.hypotheses or result.judgement.metrics.different:
         result.pattern, result.hypotheses = diagnosis.pattern, diagnosis.hypotheses
     if result.pattern in ("explained", "unexplained") and case.wrong_count:

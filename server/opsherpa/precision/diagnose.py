@@ -101,7 +101,7 @@ def _hypothesis(
         else "medium"
         if score >= _MEDIUM
         else "low",
-        evidence=" ".join(dict.fromkeys(clue.evidence for clue in (best, *also))),
+        evidence=" ".join(clue.evidence for clue in (best, *also)),
         explains=None if best.explains is None else round(best.explains, 3),
         experiment=(own and best.experiment) or EXPERIMENTS[mechanism],
         page=f"mechanism-{mechanism}",

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from opsherpa.errors import BadInputError, shorten
 from opsherpa.precision.dtypes import DType
+from opsherpa.precision.values import round_up
 
 FRACTAL_ROWS = 16
 _BLOCK_BITS = 256
@@ -48,7 +49,7 @@ def stored_size(layout: str, shape: Sequence[int], dtype: DType, c0: int | None 
         return math.prod(shape)
     batches, blocked, other = _extents(layout, shape)
     c0 = c0 or default_c0(dtype)
-    return batches * _round_up(blocked, c0) * other
+    return batches * round_up(blocked, c0) * other
 
 
 def stored_offsets(
@@ -68,7 +69,7 @@ def stored_offsets(
         planes, across = np.divmod(flat, other)
         batch, along = np.divmod(planes, blocked)
     block, within = np.divmod(along, c0)
-    block_start = (batch * _round_up(blocked, c0) + block * c0) * other
+    block_start = (batch * round_up(blocked, c0) + block * c0) * other
     return np.asarray(block_start + across * c0 + within)
 
 
@@ -81,9 +82,5 @@ def _extents(layout: str, shape: Sequence[int]) -> tuple[int, int, int]:
             "Give that shape, without padding."
         )
     if layout == "FRACTAL_NZ":
-        return math.prod(shape[:-2]), shape[-1], _round_up(shape[-2], FRACTAL_ROWS)
+        return math.prod(shape[:-2]), shape[-1], round_up(shape[-2], FRACTAL_ROWS)
     return shape[0], shape[1], shape[2] * shape[3]
-
-
-def _round_up(count: int, step: int) -> int:
-    return -(-count // step) * step

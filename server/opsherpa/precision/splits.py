@@ -14,6 +14,7 @@ from opsherpa.precision.clue import (
     TILING,
     Clue,
 )
+from opsherpa.precision.values import round_up
 
 # What chips have and what people launch. Some count would fit any boundary by accident.
 _USUAL_CORE_COUNTS = (
@@ -46,10 +47,6 @@ _MOST_CORES_IN_A_ROW = 8
 # Unified Buffer could not hold a longer tile.
 LONGEST_TILE_BYTES = 128 * 1024
 REPEAT_BLOCKS = 8
-
-
-def round_up(length: int, unit: int) -> int:
-    return -(-length // unit) * unit
 
 
 def roundest(low: int, high: int) -> int:

@@ -18,8 +18,8 @@ from opsherpa.precision.clue import (
     Clue,
     Strengths,
 )
-from opsherpa.precision.splits import explain_end, round_up
-from opsherpa.precision.values import Array, same
+from opsherpa.precision.splits import explain_end
+from opsherpa.precision.values import Array, round_up, same
 
 _SOME_ROWS: Strengths = {SYNC: 0.62, CORES: 0.52, TILING: 0.5}
 

@@ -36,7 +36,7 @@ def detect(case: Case) -> Iterator[Clue]:
         steady = np.abs(next_actual - predicted) <= allowed * np.maximum(
             1, np.abs(next_golden / golden) if name == "factor" else 1
         )
-        if moves.sum() < 16 or case.written is not case.sample or steady[moves].mean() < 0.8:
+        if moves.sum() < 16 or case.partly_unwritten or steady[moves].mean() < 0.8:
             continue
         jumps = np.abs(next_actual - predicted) > 4 * allowed
         inside_rows = jumps & ((at + 1) % case.width != 0)

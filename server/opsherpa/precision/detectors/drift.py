@@ -11,12 +11,9 @@ _BANDS = 6
 
 
 def detect(case: Case) -> Iterator[Clue]:
-    at = case.anywhere[
-        np.isfinite(case.actual[case.anywhere]) & np.isfinite(case.golden[case.anywhere])
-    ]
+    at, actual, golden = case.finite_pairs(case.anywhere)
     if len(at) < 16 or case.wrong_count < 4:
         return
-    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
     error = np.abs(actual - golden)
     typical = (
         float(np.median((error / np.maximum(np.abs(golden), case.noise.scale))[case.wrong[at]]))

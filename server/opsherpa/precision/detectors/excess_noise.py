@@ -13,9 +13,7 @@ _MOST_NOISE = 1.25
 
 
 def detect(case: Case) -> Iterator[Clue]:
-    at = case.anywhere[
-        np.isfinite(case.actual[case.anywhere]) & np.isfinite(case.golden[case.anywhere])
-    ]
+    at, actual, golden = case.finite_pairs(case.anywhere)
     if (
         case.dtype.bits != 16
         or not case.dtype.epsilon
@@ -23,7 +21,6 @@ def detect(case: Case) -> Iterator[Clue]:
         or case.wrong_count > 0.05 * case.size
     ):
         return
-    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
     size = np.maximum(np.abs(golden), max(case.noise.scale, case.dtype.smallest_normal))
     error = np.abs(actual - golden) / size
     steps = (

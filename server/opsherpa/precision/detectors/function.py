@@ -10,15 +10,10 @@ from opsherpa.precision.values import Array, show
 
 
 def detect(case: Case) -> Iterator[Clue]:
-    at = case.sample[np.isfinite(case.actual[case.sample]) & np.isfinite(case.golden[case.sample])]
+    at, actual, golden = case.finite_pairs(case.sample)
     if len(at) < 50 or case.fill is not None:
         return
-    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
-    if (
-        len(values := np.unique(golden)) <= 2
-        and len(case.sorted_golden)
-        and len(np.unique(case.sorted_golden)) > 8
-    ):
+    if len(values := np.unique(golden)) <= 2 and len(np.unique(case.sorted_golden)) > 8:
         yield Clue(
             {ALGORITHM: 0.8, FUSION: 0.74, HOST: 0.4},
             f"The errors are exactly where the golden is {' or '.join(map(show, values))}: the"

@@ -16,7 +16,7 @@ from opsherpa.precision.clue import (
     Clue,
     Strengths,
 )
-from opsherpa.precision.values import Array
+from opsherpa.precision.values import Array, round_up
 
 # From positions in the output to the golden positions whose values they would hold.
 Order = Callable[[Array], Array]
@@ -30,8 +30,7 @@ def detect(case: Case) -> Iterator[Clue]:
     best: tuple[float, str, Strengths] = (0.0, "", {})
     for description, order, strengths in _orders(case):
         if (
-            strengths
-            and _explained(case, order, few) > 0.6
+            _explained(case, order, few) > 0.6
             and (explains := _explained(case, order, case.sample)) > best[0] + 0.02
         ):
             best = explains, description, strengths
@@ -119,11 +118,12 @@ def _minus(largest: int) -> Order:
 
 def _in_groups(case: Case) -> Iterator[tuple[str, Order, Strengths]]:
     def group(size: int) -> Iterator[tuple[str, Order, Strengths]]:
-        yield (
-            f"neighbouring groups of {size} have changed places",
-            lambda at: at ^ size,
-            _REORDERED if case.wrong_count > 0.6 * case.size else {},
-        )
+        if case.wrong_count > 0.6 * case.size:
+            yield (
+                f"neighbouring groups of {size} have changed places",
+                lambda at: at ^ size,
+                _REORDERED,
+            )
         if size == 1:
             return
         yield f"each group of {size} is reversed", lambda at: at ^ (size - 1), _REORDERED
@@ -173,7 +173,7 @@ def _fractals(case: Case) -> Iterator[tuple[str, Order, Strengths]]:
             )
 
     for inner in {16, case.lanes}:
-        for rows in {height, -(-height // 16) * 16}:
+        for rows in {height, round_up(height, 16)}:
             yield from nz(inner, rows)
         if len(case.grid) > 2 and case.grid[-3] % inner == 0:
             yield (

@@ -37,9 +37,7 @@ def detect(case: Case) -> Iterator[Clue]:
         if len(case.positions) >= 8
         else np.arange(min(len(case.actual), _MOST_ELEMENTS))
     )
-    at = at[:_MOST_ELEMENTS]
-    at = at[np.isfinite(case.actual[at]) & np.isfinite(case.golden[at])]
-    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
+    at, actual, golden = case.finite_pairs(at[:_MOST_ELEMENTS])
     if len(at) < 8:
         return
     # Weighted, so that a few large values cannot carry the fit alone.
@@ -134,7 +132,7 @@ def _clue(
         partial = moved.sum() > 0.1 * len(case.anywhere)
     signs = np.sign(case.golden[at])
     by_sign = abs(signs.mean()) > 0.98 and abs(np.sign(case.sorted_golden).mean()) < 0.8
-    in_stretches = partial and not by_sign and np.median(case.runs[1] - case.runs[0]) >= 4
+    in_stretches = partial and not by_sign and case.usual_run >= 4
     if by_sign and partial:
         what += f", only where that is {'negative' if signs[0] < 0 else 'positive'}"
     if scope == "all" and kind == "scale":

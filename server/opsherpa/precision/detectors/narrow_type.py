@@ -12,11 +12,9 @@ _NARROWEST_FIRST = ("float8_e5m2", "float8_e4m3fn", "bfloat16", "float16", "floa
 
 
 def detect(case: Case) -> Iterator[Clue]:
-    at = case.differing
-    at = at[np.isfinite(case.golden[at]) & np.isfinite(case.actual[at])]
+    at, actual, golden = case.finite_pairs(case.differing)
     if len(at) < 6:
         return
-    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
     everywhere = case.actual[case.anywhere].astype(np.float64)
     if (
         case.dtype.epsilon

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from opsherpa.precision.case import Case
 from opsherpa.precision.clue import ADDRESS, Clue
-from opsherpa.precision.splits import round_up
+from opsherpa.precision.values import round_up
 
 _LONGEST_USUAL_TILE = 8192
 

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opsherpa.precision.case import Case
+from opsherpa.precision.case import CACHE_LINE_BYTES, Case
 from opsherpa.precision.clue import ADDRESS, ALIGNMENT, BUFFER, CORES, SHAPE, SYNC, TILING, Clue
 from opsherpa.precision.splits import MOST_CORES, explain_end, looks_like_cores, roundest
 from opsherpa.precision.values import Array
-
-CACHE_LINE_BYTES = 64
 
 
 def detect(case: Case) -> Iterator[Clue]:

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opsherpa.precision.case import Case
+from opsherpa.precision.case import CACHE_LINE_BYTES, Case
 from opsherpa.precision.clue import ACCUMULATION, ALIGNMENT, BUFFER, CORES, SYNC, Clue
 from opsherpa.precision.splits import MOST_CORES
 
 
 def detect(case: Case) -> Iterator[Clue]:
     moved, changed = np.zeros(len(case.actual), bool), np.zeros(len(case.actual), bool)
-    for rerun in case.reruns:
-        differs = ~case.noise.close(rerun, case.actual)
+    for rerun, differs in zip(case.reruns, case.rerun_changes, strict=True):
         changed |= differs
         moved |= differs & (~case.wrong | case.noise.close(rerun, case.expected))
     if not changed.any():
@@ -30,10 +29,7 @@ def detect(case: Case) -> Iterator[Clue]:
             )
     elif moved.sum() > 0.1 * changed.sum():
         # Stores that race for a cache line leave only a few elements in a row wrong.
-        short = (
-            case.wrong_count > 0
-            and np.median(case.runs[1] - case.runs[0]) * case.element_bytes < 64
-        )
+        short = case.wrong_count > 0 and case.usual_run * case.element_bytes < CACHE_LINE_BYTES
         one_core = case.hints.block_dim == 1
         seams = (
             not one_core

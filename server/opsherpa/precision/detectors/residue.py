@@ -24,18 +24,12 @@ _LOST_BITS = 0.03
 
 
 def detect(case: Case) -> Iterator[Clue]:
-    at = case.anywhere[
-        np.isfinite(case.actual[case.anywhere]) & np.isfinite(case.golden[case.anywhere])
-    ]
+    at, actual, golden = case.finite_pairs(case.anywhere)
     if len(at) < 8 or case.fill is not None or not case.wrong[at].any():
         return
-    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
     error = actual - golden
     # Errors confined to stretches are a matter of position, not of arithmetic.
-    if (
-        np.median(case.runs[1] - case.runs[0]) > 8
-        and (case.runs[1] - case.runs[0]).sum() < 0.7 * case.size
-    ):
+    if case.usual_run > 8 and (case.runs[1] - case.runs[0]).sum() < 0.7 * case.size:
         yield from _extra_terms_in_part(case)
         return
     relative = math.sqrt(
@@ -102,10 +96,9 @@ def detect(case: Case) -> Iterator[Clue]:
 
 
 def _extra_terms_in_part(case: Case) -> Iterator[Clue]:
-    at = case.sample[np.isfinite(case.actual[case.sample]) & np.isfinite(case.golden[case.sample])]
+    at, actual, golden = case.finite_pairs(case.sample)
     if len(at) < 100:
         return
-    actual, golden = case.actual[at].astype(np.float64), case.golden[at].astype(np.float64)
     follows, with_golden, with_actual = (
         abs(float(np.corrcoef(*pair)[0, 1]))
         for pair in ((actual, golden), (actual - golden, golden), (actual - golden, actual))

@@ -42,7 +42,7 @@ def detect(case: Case) -> Iterator[Clue]:
     elif (
         case.dtype.kind == "int"
         and not case.is_quantiser_noise
-        and np.median(case.runs[1] - case.runs[0]) < 4 + 100 * case.wrong_count / case.size
+        and case.usual_run < 4 + 100 * case.wrong_count / case.size
     ):
         yield Clue(
             {CAST: 0.7, HOST: 0.55, PRECISION: 0.5},

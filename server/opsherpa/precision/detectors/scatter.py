@@ -4,18 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from opsherpa.precision.case import Case
+from opsherpa.precision.case import CACHE_LINE_BYTES, Case
 from opsherpa.precision.clue import ADDRESS, BUFFER, CORES, SHAPE, SYNC, TILING, Clue
 from opsherpa.precision.splits import MOST_CORES
 from opsherpa.precision.values import show
-
-_LINE_BYTES = 64
 
 
 def detect(case: Case) -> Iterator[Clue]:
     starts, ends = (edges[:20_000] for edges in case.runs)
     lengths = ends - starts
-    line = int(_LINE_BYTES / case.element_bytes)
+    line = int(CACHE_LINE_BYTES / case.element_bytes)
     if (
         case.fill is not None
         and 2 * line >= case.size / 8

@@ -103,7 +103,7 @@ def _one_distance(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
     what = (
         f"The wrong values are the right ones from {away} {'earlier' if distance < 0 else 'later'}"
     )
-    if case.written is not case.sample and distance > 0:
+    if case.partly_unwritten and distance > 0:
         return Clue(
             {ADDRESS: 0.9, CORES: 0.72, TILING: 0.6},
             f"{what}, and other places are unwritten: the store offset is wrong.",
@@ -148,9 +148,7 @@ def _one_distance(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
             " is stored.",
             explains=explains,
         )
-    if (distance < 0 and ends[-1] >= case.size - case.blur and regular) or (
-        regular and len(starts) > 3
-    ):
+    if distance < 0 and regular and (ends[-1] >= case.size - case.blur or len(starts) > 3):
         return Clue(
             {TILING: 0.86, BUFFER: 0.76, SYNC: 0.7, ADDRESS: 0.68},
             f"{what}: the end of the work holds what an earlier tile left.",
@@ -168,7 +166,7 @@ def _piled_up(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
     """Only the start was written, with values that belong further on."""
     end = int(case.written[-1]) + 1
     if (
-        case.written is case.sample
+        not case.partly_unwritten
         or case.offset
         or end > case.size / 2 + 1
         or any(origin < end for _, origin in pairs)
@@ -199,7 +197,7 @@ def _repeated(case: Case, pairs: list[tuple[int, int]]) -> Clue | None:
         and len(case.runs[0]) == 1
     )
     # The same columns of many rows hold an earlier row's values: they were never computed.
-    stale = is_axis and len(case.runs[0]) > 3 and np.median(case.runs[1] - case.runs[0]) < tile
+    stale = is_axis and len(case.runs[0]) > 3 and case.usual_run < tile
     return Clue(
         (
             {TILING: 0.87, ADDRESS: 0.72, BUFFER: 0.7}

@@ -9,7 +9,7 @@ from opsherpa.precision.clue import ADDRESS, ALGORITHM, ALIGNMENT, Clue
 def detect(case: Case) -> Iterator[Clue]:
     at = case.sample[case.sample > 0]
     group = int(case.element_bytes)
-    if len(at) < 64 or group < 2 or case.written is not case.sample or case.smoothness > 0.3:
+    if len(at) < 64 or group < 2 or case.partly_unwritten or case.smoothness > 0.3:
         return
     repeats = float((case.actual[at] == case.actual[at - 1]).mean())
     triples = float(
